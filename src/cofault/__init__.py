@@ -1,0 +1,1 @@
+"""Names the faults in telemetry, also when several strike at once."""

@@ -1,0 +1,39 @@
+"""What every method offers: heavy learning, and a light tracker that follows one run."""
+
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+from cofault.findings import Finding
+from cofault.lessons import Lessons
+from cofault.telemetry.chunks import Channel, Clock, Rows
+from cofault.telemetry.training import Training
+from cofault.types import Progress
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a tracker made of a run. If it is not `conclusive`, `notes` says why."""
+
+    findings: tuple[Finding, ...]
+    conclusive: bool = True
+    notes: tuple[str, ...] = ()
+
+
+class Tracker(Protocol):
+    """Follows one run in bounded memory. The outcome does not depend on how the rows are cut."""
+
+    def feed(self, rows: Rows) -> None: ...
+
+    def finish(self) -> Outcome: ...
+
+
+class Method(Protocol):
+    """A fitted method: a frozen dataclass of arrays, numbers, text and more such dataclasses.
+
+    Its fields are what the model file stores.
+    """
+
+    @classmethod
+    def learn(cls, training: Training, progress: Progress) -> tuple[Self, Lessons]: ...
+
+    def track(self, channels: tuple[Channel, ...], clock: Clock) -> Tracker: ...

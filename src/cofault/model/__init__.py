@@ -1,0 +1,1 @@
+"""Fit, diagnose, save and load."""

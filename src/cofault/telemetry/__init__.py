@@ -1,0 +1,1 @@
+"""Files and frames to chunks of rows: runs, times, channels and labels."""

@@ -1,0 +1,94 @@
+"""The shapes in which telemetry travels: runs, cut into chunks of rows."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Literal
+
+from cofault.findings import Time
+from cofault.types import Bools, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Channel:
+    """One measured quantity. A channel of text `states` holds each state's position in them."""
+
+    name: str
+    unit: str | None = None
+    states: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Turns seconds back into times of the kind that the user wrote."""
+
+    kind: Literal["rows", "seconds", "local", "utc"] = "seconds"
+
+    def time(self, seconds: float) -> Time:
+        if self.kind in ("rows", "seconds"):
+            return float(seconds)
+        epoch = datetime(1970, 1, 1, tzinfo=UTC if self.kind == "utc" else None)
+        return epoch + timedelta(seconds=float(seconds))
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One unbroken recording. All its chunks share this one object."""
+
+    source: str
+    name: str
+    channels: tuple[Channel, ...]
+    clock: Clock = Clock()
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The faults active at each row: row i holds `sets[codes[i]]`. The empty set is health."""
+
+    sets: tuple[frozenset[str], ...]
+    codes: Ints
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Consecutive rows of one run, as they were read.
+
+    Attributes
+    ----------
+    times : (rows,)
+        Seconds, never falling.
+    values : (rows, channels)
+        NaN where a channel was not sampled.
+    labels
+        None if the run has no labels.
+    """
+
+    run: Run
+    times: Floats
+    values: Floats
+    labels: Labels | None = None
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Consecutive rows in a model's terms: its channels, in its order, units and rate.
+
+    Attributes
+    ----------
+    times : (rows,)
+    values : (rows, channels)
+        A slow channel's last sample is held for a bounded time; NaN where there is none.
+        A text state that the model never saw is -1.
+    fresh : (rows, channels)
+        True where the value was sampled at this row, not held or missing.
+    """
+
+    times: Floats
+    values: Floats
+    fresh: Bools
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def __getitem__(self, rows: slice) -> "Rows":
+        return Rows(self.times[rows], self.values[rows], self.fresh[rows])
