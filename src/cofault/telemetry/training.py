@@ -21,7 +21,7 @@ class TrainingRun:
     name: str
     rows: Rows
     active: Bools
-    clock: Clock = Clock()
+    clock: Clock = field(default_factory=Clock)
 
     @property
     def healthy(self) -> Bools:
