@@ -32,13 +32,20 @@ class Clock:
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """One unbroken recording. All its chunks share this one object."""
+    """One unbroken recording. All its chunks share this one object.
+
+    Attributes
+    ----------
+    step
+        The usual seconds between rows, or None if that is not known.
+    """
 
     source: str
     name: str
     channels: tuple[Channel, ...]
     clock: Clock = Clock()
     notes: tuple[str, ...] = ()
+    step: float | None = None
 
 
 @dataclass(frozen=True)
