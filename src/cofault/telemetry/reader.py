@@ -75,7 +75,9 @@ def read(
     time: str | None = None,
     run: str | None = None,
     ignore: Sequence[str] = (),
+    keep: Sequence[str] = (),
     missing: Sequence[str | float] = (),
+    time_format: str | None = None,
     xtce: str | PathLike[str] | None = None,
 ) -> Telemetry:
     """Open telemetry."""
