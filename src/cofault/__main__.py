@@ -1,0 +1,3 @@
+from cofault.cli import main
+
+main()

@@ -1,0 +1,107 @@
+"""Printing: results to standard output; notes and progress to standard error.
+
+Names come from users' files, so every line is made printable before a terminal sees it.
+"""
+
+import json
+import sys
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
+
+import typer
+
+if TYPE_CHECKING:
+    import rich.progress
+
+    from cofault.types import Progress
+
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
+
+_SECONDS_BEFORE_A_BAR = 1.0
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, such as line breaks and escape codes."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def show(*lines: str) -> None:
+    """Print lines of a result."""
+    _write(lines, sys.stdout)
+
+
+def tell(*lines: str) -> None:
+    """Print lines that are no part of the result."""
+    _write(lines, sys.stderr)
+
+
+def show_json(document: dict[str, Any]) -> None:
+    print(json.dumps(document, indent=2, allow_nan=False))
+
+
+def table(rows: Iterable[Sequence[str]], *, indent: int = 0) -> list[str]:
+    """Lay out equally long rows of cells in columns."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return [(" " * indent + "  ".join(map(str.ljust, row, widths))).rstrip() for row in cells]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def _write(lines: Iterable[str], stream: TextIO) -> None:
+    encoding = stream.encoding or "utf-8"
+    text = "".join(printable(line) + "\n" for line in lines)
+    stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+    stream.flush()
+
+
+@contextmanager
+def progress_bar() -> Iterator["Progress"]:
+    """Show progress on a terminal once the work has proved long. Short work never loads Rich."""
+    bar = _LateBar()
+    if not sys.stderr.isatty():
+        yield bar.update
+        return
+    timer = threading.Timer(_SECONDS_BEFORE_A_BAR, bar.appear)
+    timer.start()
+    try:
+        yield bar.update
+    finally:
+        timer.cancel()
+        timer.join()
+        bar.vanish()
+
+
+class _LateBar:
+    def __init__(self) -> None:
+        self._stage, self._done = "working", 0.0
+        self._bar: rich.progress.Progress | None = None
+
+    def update(self, stage: str, done: float) -> None:
+        self._stage, self._done = stage, done
+        if self._bar is not None:
+            self._bar.update(self._bar.task_ids[0], description=printable(stage), completed=done)
+
+    def appear(self) -> None:
+        from rich import console, progress
+
+        bar = progress.Progress(
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.TaskProgressColumn(),
+            progress.TimeElapsedColumn(),
+            console=console.Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+        )
+        bar.add_task(printable(self._stage), total=1, completed=self._done)
+        bar.start()
+        self._bar = bar
+
+    def vanish(self) -> None:
+        if self._bar is not None:
+            self._bar.stop()
