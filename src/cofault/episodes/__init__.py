@@ -1,0 +1,7 @@
+"""When something is wrong: row-by-row evidence to stretches that open and close."""
+
+from cofault.episodes.lookout import Lookout
+from cofault.episodes.seen import Event, Seen
+from cofault.episodes.watch import Watch
+
+__all__ = ["Event", "Lookout", "Seen", "Watch"]

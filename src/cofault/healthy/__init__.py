@@ -1,0 +1,1 @@
+"""What each channel should read when all is well."""
