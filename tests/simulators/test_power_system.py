@@ -36,7 +36,7 @@ def test_sunlit_means(broken, load, shunt, power, charge, volts):
 def test_ranges_over_a_day_with_an_eclipse():
     day = fly(day=92, hours=24)
     for name, span in {
-        "battery_current": (0, 19.3),
+        "battery_current": (0, 19),  # 19.3 when the load wanders up.
         "battery_pressure": (1.9, 5.4),
         "battery_charge": (53.7, 71.2),
         "bus_voltage": (40.6, 42.3),

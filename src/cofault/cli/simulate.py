@@ -58,11 +58,14 @@ def power(
 
 def write_table(telemetry: "pl.DataFrame", path: Path) -> None:
     """Write CSV or Parquet, as the file's name says."""
-    writers = {".csv": telemetry.write_csv, ".parquet": telemetry.write_parquet}
-    if path.suffix.lower() not in writers:
+    suffix = path.suffix.lower()
+    if suffix not in (".csv", ".parquet"):
         raise InputError(f"cannot write {path}: its name must end in .csv or .parquet")
     try:
         with path.open("wb") as file:
-            writers[path.suffix.lower()](file)
+            if suffix == ".csv":
+                telemetry.write_csv(file)
+            else:
+                telemetry.write_parquet(file)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror or error}") from error

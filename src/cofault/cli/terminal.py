@@ -98,9 +98,10 @@ class _LateBar:
             transient=True,
             redirect_stdout=False,
         )
-        bar.add_task(printable(self._stage), total=1, completed=self._done)
-        bar.start()
+        bar.add_task("", total=1)
         self._bar = bar
+        self.update(self._stage, self._done)
+        bar.start()
 
     def vanish(self) -> None:
         if self._bar is not None:

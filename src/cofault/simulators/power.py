@@ -165,4 +165,4 @@ def _measure(truth: Floats, full_scale: float | None, noise: Floats) -> np.ndarr
     if full_scale is None:
         return truth.astype(np.int64)
     counts = np.round(np.clip(truth / full_scale + 0.001 * noise, 0, 1) * _CONVERTER_STEPS)
-    return np.round(counts * full_scale / _CONVERTER_STEPS, 4)
+    return np.asarray(counts * full_scale / _CONVERTER_STEPS).round(4)

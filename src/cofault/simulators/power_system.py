@@ -162,7 +162,7 @@ class _Bus:
         return np.clip(40 * (41 - volts), 0, 25) * self.charged
 
     def battery_volts(self, amps: Floats) -> Floats:
-        return self.rest_volts + BATTERY_OHMS * amps
+        return np.asarray(self.rest_volts + BATTERY_OHMS * amps)
 
 
 def _stages_called(volts: Floats) -> Floats:
