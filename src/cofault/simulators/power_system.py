@@ -155,7 +155,7 @@ class _Bus:
 
     def charger_current(self, volts: Floats) -> Floats:
         """Return the current into the battery."""
-        return 3.6 * np.clip((volts - 41.3) / 0.4, 0, 1) * self.charging
+        return np.where(self.charging, 3.6 * np.clip((volts - 41.3) / 0.4, 0, 1), 0)
 
     def discharger_current(self, volts: Floats) -> Floats:
         """Return the current into the bus."""

@@ -1,0 +1,6 @@
+"""How well a model does on labelled runs, alone and beside other methods."""
+
+from cofault.evaluation.scoring import Evaluation, evaluate, score
+from cofault.evaluation.truth import Truth, read_truths
+
+__all__ = ["Evaluation", "Truth", "evaluate", "read_truths", "score"]
