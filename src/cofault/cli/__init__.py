@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from cofault.cli import simulate
+from cofault.cli import demo, diagnose, evaluate, fit, simulate
 from cofault.cli.terminal import tell
 from cofault.errors import CofaultError
 
@@ -21,6 +21,10 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(demo.demo)
+app.command()(fit.fit)
+app.command()(diagnose.diagnose)
+app.command()(evaluate.evaluate)
 app.add_typer(simulate.app, name="simulate")
 
 

@@ -1,11 +1,14 @@
 """`cofault simulate`: write labelled telemetry."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cofault.cli.terminal import counted, progress_bar, tell
+from cofault.cli.terminal import progress_bar, tell
+from cofault.cli.wording import counted
 from cofault.errors import InputError
 
 if TYPE_CHECKING:
@@ -61,11 +64,17 @@ def write_table(telemetry: "pl.DataFrame", path: Path) -> None:
     suffix = path.suffix.lower()
     if suffix not in (".csv", ".parquet"):
         raise InputError(f"cannot write {path}: its name must end in .csv or .parquet")
+    with writing(path), path.open("wb") as file:
+        if suffix == ".csv":
+            telemetry.write_csv(file)
+        else:
+            telemetry.write_parquet(file)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Report a failure to write as bad input."""
     try:
-        with path.open("wb") as file:
-            if suffix == ".csv":
-                telemetry.write_csv(file)
-            else:
-                telemetry.write_parquet(file)
+        yield
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror or error}") from error

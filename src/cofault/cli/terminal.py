@@ -24,6 +24,8 @@ _SECONDS_BEFORE_A_BAR = 1.0
 
 def printable(text: str) -> str:
     """Spell out control characters, such as line breaks and escape codes."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
@@ -38,7 +40,12 @@ def tell(*lines: str) -> None:
 
 
 def show_json(document: dict[str, Any]) -> None:
-    print(json.dumps(document, indent=2, allow_nan=False))
+    print(as_json(document))
+
+
+def as_json(document: dict[str, Any]) -> str:
+    """JSON has no NaN or infinity, so those become null."""
+    return json.dumps(json.loads(json.dumps(document), parse_constant=lambda _: None), indent=2)
 
 
 def table(rows: Iterable[Sequence[str]], *, indent: int = 0) -> list[str]:
@@ -46,10 +53,6 @@ def table(rows: Iterable[Sequence[str]], *, indent: int = 0) -> list[str]:
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return [(" " * indent + "  ".join(map(str.ljust, row, widths))).rstrip() for row in cells]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def _write(lines: Iterable[str], stream: TextIO) -> None:

@@ -1,0 +1,67 @@
+"""`cofault demo`: the whole job on simulated telemetry."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cofault.cli.diagnose import as_document, describe_diagnoses
+from cofault.cli.fit import describe_lessons
+from cofault.cli.simulate import write_table, writing
+from cofault.cli.terminal import as_json, progress_bar, show, table, tell
+from cofault.cli.wording import moment
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_RUNS_EACH = 10
+_TRIPLE = "F1+F2+F4"
+_START = datetime(2026, 4, 3, 6)
+
+
+def demo(
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="The folder to write the files to.")
+    ] = Path("cofault-demo"),
+) -> None:
+    """Learn single faults of a simulated satellite, then name three at once."""
+    from cofault.evaluation import read_truths
+    from cofault.model import fit
+    from cofault.simulators import POWER_FAULTS, simulate_power
+    from cofault.telemetry import read
+
+    history, triple = out / "demo-history.csv", out / "demo-pass.csv"
+    model_file, result = out / "demo.cofault", out / "demo-diagnosis.json"
+    with writing(out):
+        out.mkdir(parents=True, exist_ok=True)
+
+    show(f"A simulated satellite: {_RUNS_EACH} healthy runs, and {_RUNS_EACH} of each fault alone.")
+    show(*table(POWER_FAULTS.items(), indent=2), "", f"$ cofault fit {history} -o {model_file}")
+    with progress_bar() as progress:
+        singles = [simulate_power(fault, runs=_RUNS_EACH) for fault in ("", *POWER_FAULTS)]
+        write_table(_as_exported(singles), history)
+        model = fit(history, progress=progress)
+    model.save(model_file)
+    show(*describe_lessons(model))
+
+    write_table(_as_exported([simulate_power(_TRIPLE)]), triple)
+    (truth,) = read_truths(read(triple))
+    show("", "Now three faults strike in one pass. The model has never seen them together.")
+    show(*table(((f, f"since {moment(t)}") for f, t in truth.onsets.items()), indent=2))
+    diagnoses = model.diagnose(triple)
+    show("", f"$ cofault diagnose {model_file} {triple}", *describe_diagnoses(diagnoses, model))
+    with writing(result):
+        result.write_text(as_json(as_document(diagnoses)) + "\n")
+    tell("", f"wrote the telemetry, the model and the diagnosis to {out}")
+
+
+def _as_exported(tables: list["pl.DataFrame"]) -> "pl.DataFrame":
+    """Give the telemetry time stamps and units, as a ground system would."""
+    import polars as pl
+
+    from cofault.simulators import POWER_UNITS
+
+    stamps = pl.lit(_START) + pl.duration(seconds="time")
+    telemetry = pl.concat(tables).with_columns(time=stamps.dt.strftime("%Y-%m-%dT%H:%M:%S"))
+    return telemetry.rename({name: f"{name} [{unit}]" for name, unit in POWER_UNITS.items()})
