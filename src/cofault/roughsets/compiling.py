@@ -20,7 +20,11 @@ def kernel(function: Function) -> Function:
     Numba keeps the machine code beside the source or, if that is read-only, in the user's cache.
     """
     # Sums may be reordered, so that they vectorise. Infinities keep their meaning.
-    options = {"nogil": True, "fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
+    options: dict[str, Any] = {
+        "nogil": True,
+        "fastmath": {"reassoc", "contract", "nsz"},
+        "error_model": "numpy",
+    }
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # Neither place is writable.
@@ -29,7 +33,7 @@ def kernel(function: Function) -> Function:
 
 def in_threads(job: Callable[[Item], Result], items: Sequence[Item], *, rows: int) -> list[Result]:
     """Map `job` over `items`, on up to NUMBA_NUM_THREADS threads if each has enough `rows`."""
-    threads = min(numba.config.NUMBA_NUM_THREADS, len(items))
+    threads = min(numba.config.NUMBA_NUM_THREADS, len(items))  # type: ignore[attr-defined]
     if threads < 2 or rows < _THREADED_ROWS:
         return [job(item) for item in items]
     with ThreadPoolExecutor(threads) as pool:

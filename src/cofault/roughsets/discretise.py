@@ -27,7 +27,7 @@ def merged_intervals(table: DecisionTable) -> DecisionTable:
     """
     values = table.values.copy()
     # later[a] groups the rows by the attributes from a on, which are still uncut at a's turn.
-    later = [np.zeros(table.rows, dtype=np.int64)]
+    later: list[Ints] = [np.zeros(table.rows, dtype=np.int64)]
     for column in values[::-1]:
         later.insert(0, _refined(later[0], column))
     earlier = later[-1]

@@ -8,7 +8,7 @@ import numpy as np
 
 from cofault.roughsets.kernels import neighbour_sums, sorted_by
 from cofault.roughsets.table import DecisionTable
-from cofault.types import Floats, Ints
+from cofault.types import Bools, Floats, Ints
 
 SLACK = 1e-9
 """What comparisons forgive, so that rounding decides no tie and no pair on the radius."""
@@ -35,14 +35,18 @@ class Granules:
     class_count: int
 
     @classmethod
-    def of(cls, table: DecisionTable, subset: Sequence[int]) -> "Granules":
+    def of(
+        cls, table: DecisionTable, subset: Sequence[int], classes: Ints | None = None
+    ) -> "Granules":
+        """Arrange `table` on `subset`, with other `classes` than its own if they are given."""
+        classes = table.classes if classes is None else classes
         continuous = [a for a in subset if not table.discrete[a]]
         discrete = [a for a in subset if table.discrete[a]]
         order = table.orders[continuous[0]] if continuous else np.arange(table.rows)
-        for codes in (table.classes.astype(np.float64), *table.values[discrete]):
+        for codes in (classes.astype(np.float64), *table.values[discrete]):
             order = sorted_by(order, codes)
 
-        classes = table.classes[order]
+        classes = classes[order]
         points = (table.values[continuous] if continuous else np.zeros((1, table.rows))).take(
             order, axis=1
         )
@@ -53,7 +57,7 @@ class Granules:
             points=points.take(firsts, axis=1),
             cells=np.cumsum(new_cell[firsts]),
             classes=classes[firsts],
-            weights=np.bincount(point_of, table.class_weights[classes]),
+            weights=np.bincount(point_of) * table.class_weights[classes[firsts]],
             order=order,
             point_of=point_of,
             class_count=len(table.class_weights),
@@ -98,7 +102,7 @@ class Granules:
         )
 
 
-def _changes(values: Floats | Ints) -> np.typing.NDArray[np.bool_]:
+def _changes(values: Floats | Ints) -> Bools:
     """Whether each column of `values` differs from the one before it."""
     changes = np.ones(values.shape[1], dtype=bool)
     changes[1:] = (values[:, 1:] != values[:, :-1]).any(axis=0)

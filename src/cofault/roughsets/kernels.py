@@ -7,6 +7,9 @@ import numpy as np
 from cofault.roughsets.compiling import kernel
 from cofault.types import Floats, Ints
 
+LANES = 32
+"""How many labellings `line_impurities` takes at once: a whole number of vector registers."""
+
 
 @kernel
 def sorted_by(order: Ints, codes: Floats) -> Ints:
@@ -106,7 +109,7 @@ def line_impurities(
     level = np.zeros((len(class_weights), lanes))
     tilt = np.zeros((len(class_weights), lanes))
     own, total, impurities = np.zeros(lanes), np.zeros(lanes), np.zeros(lanes)
-    weight = np.zeros(lanes)
+    weight, weights = np.zeros(lanes), np.zeros(lanes)
     low = high = 0
     for i in range(rows):
         x = values[i]
@@ -128,7 +131,8 @@ def line_impurities(
                 weight[lane] = class_weight if labellings[i, lane] == k else weight[lane]
         for lane in range(lanes):
             impurities[lane] += weight[lane] * (1.0 - own[lane] / total[lane])
-    return impurities
+            weights[lane] += weight[lane]
+    return impurities / weights
 
 
 @kernel

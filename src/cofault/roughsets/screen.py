@@ -1,26 +1,25 @@
 """Shuffle tests that keep noise and IDs out of the search.
 
-Risk always falls when neighbourhoods shrink, so by itself it favours any attribute that splits
-the rows finely. An attribute passes the screen only if its neighbourhoods are purer than they are
-with the classes shuffled.
+Risk falls when neighbourhoods shrink, so by itself it favours any attribute that splits the rows
+finely. An attribute passes the screen only if its neighbourhoods are purer than they are with the
+classes shuffled.
 """
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import gammaincc
 
 from cofault.roughsets.compiling import in_threads
 from cofault.roughsets.granules import SLACK, Granules
-from cofault.roughsets.kernels import line_impurities
+from cofault.roughsets.kernels import LANES, line_impurities
 from cofault.roughsets.models import fuzzy_neighbourhood
 from cofault.roughsets.table import DecisionTable
 from cofault.types import Floats, Ints
 
-SHUFFLES = 31  # With the true classes, that fills whole vector registers.
-LEVEL = 0.01
+SHUFFLES = 255
+LEVEL = 0.01  # The accepted chance that anything passes in a table of noise.
 MAX_PAIRED_COLUMNS = 50
 PAIR_ROWS = 2000
 
@@ -29,23 +28,28 @@ def screen(
     table: DecisionTable, candidates: Sequence[int], *, delta: float, block_rows: int = 1, seed: int
 ) -> list[int]:
     """The candidates that tell the classes apart by themselves."""
-    labellings = np.column_stack([table.classes, *_shuffles(table.classes, block_rows, seed)])
-    orders, rows = table.orders, table.rows
+    labellings = np.vstack(
+        [table.classes, _shuffles(table.classes, block_rows, seed)],
+        dtype=np.uint8,
+        casting="unsafe",
+    )
+    batches = [batch.T.copy() for batch in labellings.reshape(-1, LANES, table.rows)]
+    orders, ranks = table.orders, np.arange(table.rows)
 
-    def passes(attribute: int) -> bool:
+    def impurities(attribute: int) -> Iterator[Floats]:
         order = orders[attribute]
-        if block_rows > 1:
-            ordered = labellings[order]
-        else:  # Shuffles are dealt by rank, so that the order of the rows plays no part.
-            ordered = labellings.copy()
-            ordered[:, 0] = table.classes[order]
+        values = table.values[attribute, order]
         radius = 0.0 if table.discrete[attribute] else 1 - delta + SLACK
-        sums = line_impurities(table.values[attribute, order], ordered, table.class_weights, radius)
-        impurities = sums / table.class_weights[table.classes].sum()
-        return _stands_out(impurities[0], impurities[1:], tests=len(candidates))
+        for batch in batches:
+            # Single rows are shuffled by rank, so that the order of the rows plays no part.
+            ordered = batch.take(order if block_rows > 1 else ranks, axis=0)
+            if batch is batches[0]:
+                ordered[:, 0] = table.classes[order]
+            yield line_impurities(values, ordered, table.class_weights, radius)
 
-    verdicts = in_threads(passes, candidates, rows=rows // 4)
-    return [attribute for attribute, passed in zip(candidates, verdicts, strict=True) if passed]
+    level = LEVEL / max(len(candidates), 1)
+    passed = in_threads(lambda a: _stands_out(impurities(a), level), candidates, rows=table.rows)
+    return [attribute for attribute, passes in zip(candidates, passed, strict=True) if passes]
 
 
 def purest_pair(
@@ -55,40 +59,48 @@ def purest_pair(
     if len(candidates) > MAX_PAIRED_COLUMNS:
         return ()
     table = table.sample(PAIR_ROWS, seed)
-    shuffled = [replace(table, classes=classes) for classes in _shuffles(table.classes, 1, seed)]
+    shuffles = _shuffles(table.classes, 1, seed).astype(np.int64)
     pairs = list(combinations(candidates, 2))
 
-    def impurity(labelled: DecisionTable, pair: tuple[int, int]) -> float:
-        granules = Granules.of(labelled, pair)
-        purity = granules.own(granules.memberships(fuzzy_neighbourhood(2, delta)))
-        return float(np.average(1 - purity, weights=granules.weights))
+    def impurities(pair: tuple[int, int]) -> Iterator[Floats]:
+        for classes in (table.classes, *shuffles):
+            granules = Granules.of(table, pair, classes)
+            purity = granules.own(granules.memberships(fuzzy_neighbourhood(2, delta)))
+            yield np.average(1 - purity, weights=granules.weights, keepdims=True)
 
-    def impurity_if_passing(pair: tuple[int, int]) -> float:
-        observed, by_chance = impurity(table, pair), []
-        for labelled in shuffled:
-            by_chance.append(impurity(labelled, pair))
-            if by_chance[-1] <= observed + SLACK:  # Most pairs are out after a shuffle or two.
-                return np.inf
-        return observed if _stands_out(observed, np.array(by_chance), tests=len(pairs)) else np.inf
-
-    impurities = in_threads(impurity_if_passing, pairs, rows=table.rows)
-    return pairs[int(np.argmin(impurities))] if np.isfinite(impurities).any() else ()
+    passed = in_threads(
+        lambda p: _stands_out(impurities(p), LEVEL / len(pairs)), pairs, rows=table.rows
+    )
+    passing = [pair for pair, passes in zip(pairs, passed, strict=True) if passes]
+    return min(passing, key=lambda pair: next(impurities(pair)).item(), default=())
 
 
-def _shuffles(classes: Ints, block_rows: int, seed: int) -> list[Ints]:
+def _shuffles(classes: Ints, block_rows: int, seed: int) -> Ints:
     """The classes in random orders that keep blocks of `block_rows` rows together."""
     random = np.random.default_rng(seed)
-    if block_rows == 1:
-        ordered = np.sort(classes)
-        return [random.permutation(ordered) for _ in range(SHUFFLES)]
-    blocks = np.arange(len(classes)) // block_rows
-    return [
-        classes[np.argsort(random.permutation(blocks[-1] + 1)[blocks], kind="stable")]
-        for _ in range(SHUFFLES)
-    ]
+    rows, padding = len(classes), 255
+    blocks = np.full(-(-rows // block_rows) * block_rows, padding, dtype=np.uint8)
+    blocks[:rows] = classes if block_rows > 1 else np.sort(classes)
+    blocks = blocks.reshape(-1, block_rows)
+    shuffled = np.stack(
+        [blocks.take(random.permutation(len(blocks)), axis=0) for _ in range(SHUFFLES)]
+    )
+    return shuffled[shuffled != padding].reshape(SHUFFLES, rows)
 
 
-def _stands_out(observed: float, by_chance: Floats, *, tests: int) -> bool:
-    """Whether an impurity beats every shuffle, and by more than one of so many `tests` would."""
-    margin = stdtrit(SHUFFLES - 1, 1 - LEVEL / tests) * by_chance.std(ddof=1)
-    return bool(observed < by_chance.min() - SLACK and observed <= by_chance.mean() - margin)
+def _stands_out(batches: Iterable[Floats], level: float) -> bool:
+    """Whether the first impurity beats all the others, by more than chance would at `level`.
+
+    Chance purity is skewed like χ², so its tail is taken from a gamma distribution with the same
+    three moments (Pearson's type III). A normal tail lets twenty times too much through.
+    """
+    impurities = np.empty(0)
+    for batch in batches:
+        impurities = np.append(impurities, batch)
+        if (impurities[1:] <= impurities[0] + SLACK).any():  # Most noise is out after one batch.
+            return False
+    gains = impurities[1:].mean() - impurities
+    spread = max(gains[1:].std(), SLACK)
+    skew = max(np.mean((gains[1:] / spread) ** 3), 0.1)
+    shape = 4 / skew**2
+    return bool(gammaincc(shape, shape + 2 * gains[0] / (spread * skew)) <= level)

@@ -183,7 +183,7 @@ def _is_monotone(column: Floats) -> bool:
     )
 
 
-def _scaled(column: Floats, members: list[Ints]) -> Floats:
+def _scaled(column: Floats, members: Sequence[Ints]) -> Floats:
     """Min-max scale, within the fences of the classes whose rows are in `members`, if any."""
     known = np.isfinite(column)
     if not known.any():
