@@ -17,7 +17,7 @@ MAX_EXACT_ROWS = 200_000
 
 # Each class gives up one row in this many at either end of a column. Without that, the range
 # grows with the rows and widens every neighbourhood.
-_TRIMMED_ONE_IN = 200
+_TRIMMED_ONE_IN = 50
 # Fewer rows than this may well be in order by chance.
 _MIN_MONOTONE_ROWS = 10
 
