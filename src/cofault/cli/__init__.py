@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from cofault.cli import demo, diagnose, evaluate, fit, simulate
+from cofault.cli import demo, diagnose, evaluate, fit, inspect, reduce, simulate
 from cofault.cli.terminal import tell
 from cofault.errors import CofaultError
 
@@ -22,9 +22,11 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(demo.demo)
+app.command()(inspect.inspect)
 app.command()(fit.fit)
 app.command()(diagnose.diagnose)
 app.command()(evaluate.evaluate)
+app.command()(reduce.reduce)
 app.add_typer(simulate.app, name="simulate")
 
 

@@ -1,6 +1,7 @@
 """The shapes in which telemetry travels: runs, cut into chunks of rows."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
@@ -36,16 +37,25 @@ class Run:
 
     Attributes
     ----------
+    channels
+        The columns of its chunks' values.
+    notes
+        What was mended or left out in its file. Complete once the last chunk has been read.
     step
         The usual seconds between rows, or None if that is not known.
+    ignored
+        By name, why a column is no channel. One that only *looks* like a counter, clock or
+        identifier is still among `channels`, for the sake of a model that knows better.
     """
 
     source: str
     name: str
     channels: tuple[Channel, ...]
     clock: Clock = Clock()
-    notes: tuple[str, ...] = ()
+    notes: Collection[str] = ()
     step: float | None = None
+    time_column: str | None = None
+    ignored: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

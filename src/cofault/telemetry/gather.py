@@ -1,14 +1,24 @@
 """Training telemetry, read whole and brought to one layout."""
 
 from collections.abc import Mapping, Sequence
-from fnmatch import fnmatchcase
+from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
+from cofault.errors import InputError
+from cofault.telemetry.cells import state_key
+from cofault.telemetry.chunks import Channel, Chunk, Labels, Run
 from cofault.telemetry.intake import Intake
 from cofault.telemetry.layout import Layout
+from cofault.telemetry.matching import match, pair_names
+from cofault.telemetry.names import listing, matching
 from cofault.telemetry.reader import Telemetry
 from cofault.telemetry.training import Training, TrainingRun
+from cofault.types import Bools
+
+_STEADY_LEEWAY, _UNEVEN_LEEWAY = 1.3, 4.0
+_HOLD_PERIODS = 3.5
 
 
 def gather(
@@ -20,33 +30,152 @@ def gather(
     false_alarm_rate: float = 0.01,
 ) -> tuple[Layout, Training]:
     """Return the layout of `telemetry`, and its runs in that layout."""
-    chunks = list(telemetry.chunks())
-    every = dict.fromkeys(c for chunk in chunks for c in chunk.run.channels)
-    channels = tuple(c for c in every if not any(fnmatchcase(c.name, g) for g in ignore))
-    step = float(np.median(np.concatenate([np.diff(chunk.times) for chunk in chunks])))
-    first = Layout(channels, step, (0.0,) * len(channels))
-    samples = [Intake(first, chunk.run).convert(chunk) for chunk in chunks]
-    holds = tuple(
-        3 * float(np.median(np.concatenate([np.diff(s.times[s.fresh[:, at]]) for s in samples])))
-        for at in range(len(channels))
+    chunks = [_whole(list(own)) for _, own in groupby(telemetry.chunks(), lambda c: c.run)]
+    # The runs of one table share their channels and their notes.
+    tables = list({id(chunk.run.channels): chunk.run for chunk in chunks}.values())
+    columns = list(
+        dict.fromkeys(n for r in tables for n in (*(c.name for c in r.channels), *r.ignored))
     )
-    layout = Layout(channels, step, holds)
-    faults = sorted({f for c in chunks if c.labels for names in c.labels.sets for f in names})
+    for glob in (*_globs(ignore), *telemetry.options.ignore, *telemetry.options.keep):
+        _find(glob, [*columns, "run", "faults", *(r.time_column or "" for r in tables)], "column")
+
+    wanted = matching(columns, _globs(inputs))
+    channels = _channels(tables, wanted, matching(columns, _globs(ignore)))
+    layout = _layout(channels, chunks)
+    names = [channel.name for channel in layout.channels]
+    layout = replace(layout, ignored=tuple(sorted(set(columns) - set(names))))
+
+    faults = sorted(
+        {
+            f
+            for c in chunks
+            if c.labels
+            for code in np.unique(c.labels.codes)
+            for f in c.labels.sets[code]
+        }
+    )
+    notes = [f"{run.source}: {note}" for run in tables for note in run.notes]
+    reasons = {n: why for run in tables for n, why in run.ignored.items() if n in layout.ignored}
+    if unasked := [
+        f"{n} ({why})" for n, why in reasons.items() if why not in ("empty", "left out on request")
+    ]:
+        notes.append(f"not taken as channels: {listing(unasked)}")
     runs = []
     for chunk in chunks:
-        active = np.zeros((len(chunk.times), len(faults)), bool)
-        if chunk.labels:
-            table = np.array([[f in names for f in faults] for names in chunk.labels.sets], bool)
-            active = table[chunk.labels.codes]
-        rows = Intake(layout, chunk.run).convert(chunk)
+        intake = Intake(layout, chunk.run)
+        rows = intake.convert(chunk)
+        active = _active(chunk, faults)[chunk.times.searchsorted(rows.times)]
         runs.append(TrainingRun(chunk.run.name, rows, active, chunk.run.clock))
+        notes += [f"{chunk.run.source}: {note}" for note in intake.notes]
 
-    def matching(*globs: str) -> tuple[int, ...]:
-        return tuple(
-            i for i, c in enumerate(channels) if any(fnmatchcase(c.name, g) for g in globs)
-        )
-
-    members = {name: matching(glob) for name, glob in (groups or {}).items()}
+    causes = sorted({at for glob in _globs(inputs) for at in _find(glob, names, "channel")})
+    if len(causes) == len(names):
+        raise InputError("every channel is an input, which leaves none to diagnose")
+    members = {name: _find(glob, names, "channel") for name, glob in (groups or {}).items()}
     return layout, Training(
-        channels, tuple(faults), tuple(runs), matching(*inputs), members, false_alarm_rate
+        layout.channels,
+        tuple(faults),
+        tuple(runs),
+        tuple(causes),
+        members,
+        false_alarm_rate,
+        tuple(dict.fromkeys(notes)),
     )
+
+
+def _globs(given: Sequence[str]) -> Sequence[str]:
+    return [given] if isinstance(given, str) else given
+
+
+def _find(glob: str, names: list[str], kind: str) -> tuple[int, ...]:
+    found = set(matching(names, [glob]))
+    if not found:
+        raise InputError(f"no {kind} matches {glob!r}; there are {listing(names)}")
+    return tuple(at for at, name in enumerate(names) if name in found)
+
+
+def _whole(chunks: list[Chunk]) -> Chunk:
+    """Return the chunks of one run as one."""
+    if len(chunks) == 1:
+        return chunks[0]
+    labels = None
+    if parts := [chunk.labels for chunk in chunks if chunk.labels]:
+        offsets = np.cumsum([0, *(len(part.sets) for part in parts)])
+        codes = [part.codes + offset for part, offset in zip(parts, offsets, strict=False)]
+        labels = Labels(tuple(s for part in parts for s in part.sets), np.concatenate(codes))
+    times, values = (np.concatenate([getattr(c, f) for c in chunks]) for f in ("times", "values"))
+    return Chunk(chunks[0].run, times, values, labels)
+
+
+def _active(chunk: Chunk, faults: list[str]) -> Bools:
+    if chunk.labels is None:
+        return np.zeros((len(chunk.times), len(faults)), bool)
+    used, codes = np.unique(chunk.labels.codes, return_inverse=True)
+    return np.array([[f in chunk.labels.sets[code] for f in faults] for code in used], bool)[codes]
+
+
+def _channels(tables: list[Run], wanted: list[str], unwanted: list[str]) -> tuple[Channel, ...]:
+    """Return each channel that any table takes for one, as first spelt and with all its states."""
+    channels: list[Channel] = []
+    for run in tables:
+        own = [
+            c
+            for c in run.channels
+            if c.name not in unwanted and (c.name not in run.ignored or c.name in wanted)
+        ]
+        pairs = pair_names([c.name for c in own], [c.name for c in channels])
+        for at, channel in enumerate(own):
+            if at not in pairs:
+                channels.append(channel)
+                continue
+            first = channels[pairs[at]]
+            states = {state_key(s): s for s in (*channel.states, *first.states)}.values()
+            unit = first.unit or channel.unit
+            channels[pairs[at]] = Channel(first.name, unit, tuple(states) if first.states else ())
+    return tuple(replace(c, states=tuple(sorted(c.states, key=state_key))) for c in channels)
+
+
+def _layout(channels: tuple[Channel, ...], chunks: list[Chunk]) -> Layout:
+    """Measure the rate of the rows and of each channel, and drop channels with no sample."""
+    step, leeway = _rate(chunks)
+    intervals: list[list[np.ndarray]] = [[] for _ in channels]
+    complete = np.zeros(len(channels))
+    for chunk in chunks:
+        known = ~np.isnan(match(channels, chunk.run.channels).apply(chunk.values))
+        counts = known.sum(axis=0)
+        complete += (counts == len(known)) * len(known)
+        row = 1.0 if chunk.run.clock.kind == "rows" else step or chunk.run.step or 1.0
+        for at in np.flatnonzero((counts > 0) & (counts < len(known))):
+            sampled = chunk.times[known[:, at]]
+            intervals[at].append(np.diff(sampled, append=chunk.times[-1] + row) / row)
+
+    kept, periods, holds = [], [], []
+    for channel, parts, rows in zip(channels, intervals, complete, strict=True):
+        if parts or rows:
+            usual, long = (
+                np.quantile(np.concatenate(parts), [0.5, 0.95])
+                if sum(map(len, parts)) > rows
+                else (1, 1)
+            )
+            kept.append(channel)
+            periods.append(max(round(usual), 1))
+            # A value sent only when it changes holds for as long as it has been seen to.
+            holds.append(float(max(_HOLD_PERIODS * periods[-1], 2 * long)) * (step or 1.0))
+    if not kept:
+        raise InputError("no channel is left to learn from; `cofault inspect` says why")
+    return Layout(
+        tuple(kept), step, tuple(holds), tuple(periods) if max(periods) > 1 else (), leeway
+    )
+
+
+def _rate(chunks: list[Chunk]) -> tuple[float | None, float]:
+    """Return the step of the runs, or of the slowest if they differ, and its leeway."""
+    timed = [chunk for chunk in chunks if chunk.run.step]
+    if not timed:
+        return None, _STEADY_LEEWAY
+    steps = np.array([chunk.run.step for chunk in timed], float)
+    ratios = np.concatenate([np.diff(c.times) / step for c, step in zip(timed, steps, strict=True)])
+    on_beat = np.abs(ratios - np.round(ratios))[(ratios > 0) & (ratios < 10)] < 0.25
+    leeway = _STEADY_LEEWAY if on_beat.mean() >= 0.8 else _UNEVEN_LEEWAY
+    usual = float(np.median(steps))
+    return usual if steps.max() <= leeway * usual else float(steps.max()), leeway

@@ -42,6 +42,8 @@ class Training:
         By name, positions of channels that form one agent or measure the same thing.
     false_alarm_rate
         The accepted chance of a finding in a healthy run as long as the training runs.
+    notes
+        What was mended or left out in reading.
     """
 
     channels: tuple[Channel, ...]
@@ -50,3 +52,4 @@ class Training:
     inputs: tuple[int, ...] = ()
     groups: dict[str, tuple[int, ...]] = field(default_factory=dict)
     false_alarm_rate: float = 0.01
+    notes: tuple[str, ...] = ()

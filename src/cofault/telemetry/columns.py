@@ -1,0 +1,231 @@
+"""What each column of a wide table is for, and how its cells become numbers."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+
+from cofault.errors import InputError
+from cofault.telemetry import limits, lookalikes
+from cofault.telemetry.block import Block
+from cofault.telemetry.cells import Codes, Numerals, clean, decimal_mark, state_key, written
+from cofault.telemetry.chunks import Channel
+from cofault.telemetry.forms.table import NoTelemetryError, Table
+from cofault.telemetry.labels import fault_set
+from cofault.telemetry.names import is_nameless, listing, matching, named, split_unit
+from cofault.telemetry.options import Options
+from cofault.telemetry.times import TimeReader, keep_timed, shape
+from cofault.types import Bools, Floats, Ints
+
+_SAMPLE = 2_000
+_SUMMARY = re.compile(r"(?i)\s*(grand )?(totals?|sum|mean|average|min(imum)?|max(imum)?):?\s*")
+
+
+def run_column(table: Table, options: Options) -> str | None:
+    if options.run is None:
+        ignored = matching(table.columns, options.ignore)
+        return named((c for c in table.columns if c not in ignored), ("run", "runid"))
+    if found := matching(table.columns, [options.run]):
+        return found[0]
+    raise InputError(f"it has no column {options.run!r}, only {listing(table.columns)}")
+
+
+class Columns:
+    """Decides from a table's `top` block how to read it, and then reads any block that way."""
+
+    def __init__(
+        self, table: Table, top: pl.DataFrame, time: TimeReader | None, options: Options
+    ) -> None:
+        self.table, self.time, self._options = table, time, options
+        self.run = run_column(table, options)
+        self.label = named(table.columns, ("faults",))
+        self.runs = Codes(lambda text: text or None)
+        self.faults = Codes(fault_set)
+        self.keys = [*(time.columns if time else ()), *filter(None, (self.run, self.label))]
+
+        others = [column for column in table.columns if column not in self.keys]
+        self.kept = matching(others, options.keep)
+        self.ignored = lookalikes.twins(others) | table.ignored
+        self.ignored = {c: reason for c, reason in self.ignored.items() if c not in self.kept}
+        self.ignored |= dict.fromkeys(matching(others, options.ignore), "left out on request")
+        self.numbers: dict[str, Numerals] = {}
+        self.states: dict[str, Codes[str]] = {}
+        samples = self._samples(top, [c for c in others if c not in self.ignored])
+        self._study(samples)
+        self.names = [c for c in others if c in self.numbers or c in self.states]
+        if not self.numbers:
+            raise NoTelemetryError(f"it has no column of numbers among {listing(table.columns)}")
+
+        missing = Numerals().read(pl.Series(options.missing, dtype=pl.String).str.replace(",", "."))
+        self._missing: list[float] | None = missing.drop_nulls().to_list() if len(missing) else None
+        self._last_run = -1
+
+    def channels(self) -> tuple[Channel, ...]:
+        """Return the channels, with the states met so far."""
+        return tuple(
+            Channel(name, self.numbers[name].unit)
+            if name in self.numbers
+            else Channel(name, states=tuple(self.states[name].spellings))
+            for name in self.names
+        )
+
+    def read(self, frames: Iterable[pl.DataFrame]) -> Iterable[Block]:
+        """Read blocks from the table's first row on, of whichever channels the frames hold."""
+        self._last_run = -1
+        return filter(len, map(self._block, frames))
+
+    def _samples(self, top: pl.DataFrame, columns: list[str]) -> dict[str, pl.Series]:
+        """Return the first cells of each column that has any, however far down they are."""
+        samples: dict[str, pl.Series] = {}
+        frames = iter([top])
+        for _ in range(2):
+            for frame in frames:
+                for cells in map(frame.get_column, columns):
+                    if cells.name not in samples and len(sample := self._sample(cells)):
+                        samples[cells.name] = sample
+            columns = [column for column in columns if column not in samples]
+            frames = self.table.blocks(columns) if columns else iter(())
+        self.ignored |= {c: "empty" for c in columns if not is_nameless(c)}
+        return samples
+
+    def _sample(self, cells: pl.Series) -> pl.Series:
+        cells = cells.drop_nulls() if cells.has_nulls() else cells
+        if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
+            return cells
+        cells = cells.gather_every(len(cells) // _SAMPLE + 1)
+        text = written(cells, self._options.missing).drop_nulls()
+        return text if len(text) else cells.filter(cells.cast(pl.String).str.contains("(?i)none"))
+
+    def _study(self, samples: dict[str, pl.Series]) -> None:
+        times = {name for name, cells in samples.items() if shape(cells)}
+        texts = [c for name, c in samples.items() if c.dtype == pl.String and name not in times]
+        commas = any(cells.str.contains(r"\d,\d").any() for cells in texts)
+        mark = decimal_mark(c for n, c in samples.items() if n not in times) if commas else "."
+        for name, cells in samples.items():
+            unit = split_unit(name)[1] or self.table.units.get(name)
+            if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
+                self.numbers[name] = Numerals(unit=unit)
+            elif name in times:
+                self.ignored[name] = "a clock"
+            elif cells.dtype != pl.String:
+                self.ignored[name] = "neither numbers nor states"
+            elif lookalikes.is_hexadecimal(cells):
+                self.ignored[name] = "raw counts in hexadecimal"
+            elif numerals := Numerals.of(cells, mark or self.table.decimal_mark, unit):
+                self.numbers[name] = numerals
+            elif cells.n_unique() > limits.STATES // 4:
+                self.ignored[name] = "free text"
+            else:
+                self.states[name] = Codes(self._state)
+
+    def _state(self, text: str) -> str | None:
+        return state_key(text) if text and text not in self._options.missing else None
+
+    def _block(self, frame: pl.DataFrame) -> Block:
+        while frame.height and _SUMMARY.fullmatch(str(frame[-1, 0])) and self._ends_in_total(frame):
+            self.table.notes["total"] = "a row of totals was left out"
+            frame = frame.head(-1)
+        times = self.time.seconds(frame) if self.time else np.zeros(frame.height)
+        present = set(frame.columns)
+        numbers = {c: frame.get_column(c) for c in self.numbers if c in present}
+        unread = {
+            c: self._to_numbers(numbers, c) for c in numbers if not numbers[c].dtype.is_numeric()
+        }
+        keep = self._samples_only(frame, times, numbers, unread)
+        for name, wrong in unread.items():
+            if (wrong := wrong & keep).any():
+                example = clean(frame[name][int(wrong.argmax())])[:40]
+                note = (
+                    f"cells of {name} that are not numbers, such as {example!r}, count as missing"
+                )
+                self.table.notes.setdefault(f"cells {name}", note)
+        if not keep.all():
+            frame, times = frame.filter(keep), times[keep]
+            numbers = {name: cells.filter(keep) for name, cells in numbers.items()}
+
+        columns = [
+            numbers[c] if c in numbers else self._to_states(frame[c])
+            for c in self.names
+            if c in present
+        ]
+        values = self._matrix(columns) if columns else np.empty((len(times), 0))
+        none = np.zeros(len(times), np.int32)
+        labels = self.faults.encode(frame[self.label]) if self.label else none
+        return Block(times, values, self._run_codes(frame[self.run]) if self.run else none, labels)
+
+    def _ends_in_total(self, frame: pl.DataFrame) -> bool:
+        """Tell a row of totals from a last row whose first cell is a state such as `MAX`."""
+        first = frame[:, 0]
+        return first.name not in self.states or (first == first[-1]).sum() == 1
+
+    def _to_numbers(self, numbers: dict[str, pl.Series], name: str) -> Bools:
+        """Parse one column in place, and return where it holds something else."""
+        text = written(numbers[name], self._options.missing)
+        numbers[name] = self.numbers[name].read(text)
+        return (numbers[name].is_null() & text.is_not_null()).to_numpy()
+
+    def _to_states(self, cells: pl.Series) -> pl.Series:
+        states = self.states[cells.name]
+        codes = states.encode(cells)
+        if len(states.known) > limits.STATES:
+            raise InputError(
+                f"{cells.name} has more than {limits.STATES:,} states; pass --ignore {cells.name!r}"
+            )
+        return pl.Series(cells.name, np.where(codes < 0, np.nan, codes))
+
+    def _samples_only(
+        self,
+        frame: pl.DataFrame,
+        times: Floats,
+        numbers: dict[str, pl.Series],
+        unread: dict[str, Bools],
+    ) -> Bools:
+        """Return the rows to keep: not blank lines, repeated headers, footers or logged events."""
+        keep = ~np.isnan(times)
+        if self.time and keep.all() and not any(wrong.any() for wrong in unread.values()):
+            return keep
+        read = sum((cells.is_not_null().to_numpy() for cells in numbers.values()), 0 * keep)
+        worded = np.any([np.zeros_like(keep), *unread.values()], axis=0)
+        foreign = worded & (4 * read < len(numbers))
+        for row in np.flatnonzero(foreign)[:100].tolist():
+            cells = {name: clean(frame[name][row]) for name in unread}
+            if sum(cell != name and cell in self.numbers for name, cell in cells.items()) > 1:
+                raise InputError("its header is repeated with other columns; split it there")
+        if not self.time:
+            return np.asarray(read > 0)
+
+        foreign &= keep & (len(numbers) > 2)
+        if foreign.any():
+            self.table.notes["foreign"] = "lines that hold text in place of readings were left out"
+        return np.asarray(keep_timed(self.table, self.time, frame, times, read > 0) & ~foreign)
+
+    def _matrix(self, columns: list[pl.Series]) -> Floats:
+        frame = pl.DataFrame(columns)
+        if any(kind != pl.Float64 for kind in frame.dtypes):
+            frame = frame.cast(pl.Float64)
+        values = frame.to_numpy(order="c", writable=True)
+        if not values.size:
+            return values
+        if self._missing is None:
+            self._missing = lookalikes.sentinels(values)
+            for value in self._missing:
+                self.table.notes[str(value)] = (
+                    f"{value:g} stands for no reading and counts as missing"
+                )
+        if self._missing:
+            numeric = np.array([name in self.numbers for name in frame.columns])
+            values[np.isin(values, self._missing) & numeric] = np.nan
+        if (infinite := np.isinf(values)).any():
+            values[infinite] = np.nan
+            self.table.notes["infinite"] = "infinite values count as missing"
+        return values
+
+    def _run_codes(self, cells: pl.Series) -> Ints:
+        """Give a row with no run the one above it, as under merged cells in a spreadsheet."""
+        codes = self.runs.encode(cells)
+        if (codes < 0).any():
+            codes = np.concatenate([[self._last_run], codes])
+            codes = codes[np.maximum.accumulate(np.where(codes < 0, 0, np.arange(len(codes))))][1:]
+        self._last_run = int(codes[-1]) if len(codes) else self._last_run
+        return codes

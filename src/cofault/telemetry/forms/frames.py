@@ -1,0 +1,148 @@
+"""Forms whose columns have types: Parquet, JSON, and pandas or Polars frames."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from cofault.errors import InputError
+from cofault.telemetry import limits
+from cofault.telemetry.forms.table import NoTelemetryError, Table, block_rows, pick
+from cofault.telemetry.names import distinct
+
+_WRAPPERS = ("fields", "values", "data")
+_DEEPEST = 32
+
+
+def open_frame(frame: Any) -> Table:
+    if isinstance(frame, pl.LazyFrame):
+        frame = frame.collect()
+    return Table.of(_flat(frame if isinstance(frame, pl.DataFrame) else _from_pandas(frame)))
+
+
+def open_parquet(path: Path) -> Table:
+    scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+    schema = scan.collect_schema()
+    limits.check_columns(len(schema))
+    rows = scan.select(pl.len()).collect().item()
+    if rows * len(schema) <= limits.KEPT_VALUES and path.stat().st_size < limits.BLOCK_BYTES:
+        return open_frame(scan)
+    top = _flat(scan.head(1).collect())
+    size = 4 * block_rows(top.width)
+
+    def blocks(columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+        direct = all(column in schema for column in columns)
+        wanted = scan.select(pl.selectors.by_name(columns)) if direct else scan
+        for start in range(0, rows, size):
+            yield pick(_flat(wanted.slice(start, size).collect()), columns)
+
+    return Table(top.columns, blocks)
+
+
+def open_json(path: Path) -> Table:
+    """Open JSON Lines, or a document that holds a list of records or a list for each column."""
+    limits.check_whole_file(path.stat().st_size, "JSON")
+    records = _values(path.read_text(encoding="utf_8_sig", errors="replace"))
+    if len(records) == 1:
+        records = _records_in(records[0])
+    columns: dict[str, list[Any]] = {}
+    units: dict[str, str] = {}
+    for row, record in enumerate(records):
+        for name, value in _leaves(record, "", units, 0).items():
+            if name not in columns:
+                limits.check_columns(len(columns) + 1)
+                limits.check_whole((len(columns) + 1) * len(records), "made a table")
+                columns[name] = [None] * len(records)
+            columns[name][row] = value
+    if not columns:
+        raise NoTelemetryError("it holds no list of records")
+    return Table.of(from_cells(columns), units)
+
+
+def from_cells(columns: dict[str, list[Any]]) -> pl.DataFrame:
+    """Make a frame of Python values. A column that is not all numbers becomes text."""
+    series = []
+    for name, cells in zip(distinct(columns), columns.values(), strict=True):
+        if set(map(type, cells)) <= {int, float, type(None)}:
+            series.append(pl.Series(name, cells, pl.Float64, strict=False))
+        else:
+            text = [None if c is None else str(c).encode(errors="replace").decode() for c in cells]
+            series.append(pl.Series(name, text, pl.String))
+    return pl.DataFrame(series)
+
+
+def _values(text: str) -> list[Any]:
+    decoder, values, at = json.JSONDecoder(), [], 0
+    try:
+        while (at := json.decoder.WHITESPACE.match(text, at).end()) < len(text):  # type: ignore[attr-defined]
+            value, at = decoder.raw_decode(text, at)
+            values.append(value)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"it is not valid JSON: {error}") from None
+    return values
+
+
+def _records_in(document: Any) -> list[Any]:
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else []
+    lists = {name: value for name, value in document.items() if isinstance(value, list) and value}
+    if tables := [value for value in lists.values() if isinstance(value[0], dict)]:
+        return max(tables, key=len)
+    if len(set(map(len, lists.values()))) == 1 and len(lists) > 1:
+        return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
+    return [document]
+
+
+def _leaves(record: Any, prefix: str, units: dict[str, str], depth: int) -> dict[str, Any]:
+    """Flatten a record to dotted names. `{"value": 3.7, "unit": "V"}` is one reading."""
+    if depth > _DEEPEST:
+        raise InputError(f"its records nest past the limit of {_DEEPEST} levels")
+    leaves: dict[str, Any] = {}
+    for field, value in record.items() if isinstance(record, dict) else ():
+        name = prefix + field
+        if isinstance(value, dict) and "value" in value:
+            value, unit = value["value"], str(value.get("unit") or "")
+            usual = not unit or units.setdefault(name, unit) == unit
+            leaves[name] = value if usual else f"{value} {unit}"
+        elif isinstance(value, dict):
+            inner = prefix if field in _WRAPPERS else f"{name}."
+            for leaf, cell in _leaves(value, inner, units, depth + 1).items():
+                leaves[f"{name}.{leaf}" if leaf in record else leaf] = cell
+        else:
+            leaves[name] = "+".join(map(str, value)) if isinstance(value, list) else value
+    return leaves
+
+
+def _flat(frame: pl.DataFrame) -> pl.DataFrame:
+    """Give the fields of structs columns of their own, and tidy the names."""
+    while structs := [name for name, kind in frame.schema.items() if kind == pl.Struct]:
+        frame = frame.unnest(structs, separator=".")
+    frame = frame.clone()
+    frame.columns = distinct(frame.columns)
+    return frame
+
+
+def _from_pandas(frame: Any) -> pl.DataFrame:
+    """Convert by column, which needs no PyArrow and takes columns of mixed objects."""
+    import pandas as pd
+
+    if any(frame.index.names) or frame.index.dtype.kind in "mM":
+        frame = frame.reset_index(allow_duplicates=True)
+    columns = []
+    names = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame]
+    for name, (_, cells) in zip(distinct(names), frame.items(), strict=True):
+        if cells.dtype.kind == "M":
+            stamps = pd.to_datetime(cells, utc=True).dt.tz_localize(None).to_numpy("datetime64[us]")
+            column = pl.Series(stamps).dt.replace_time_zone("UTC" if cells.dt.tz else None)
+        elif cells.dtype.kind == "m":
+            column = pl.Series(cells.to_numpy("timedelta64[us]"))
+        elif cells.dtype.kind in "fiub":
+            column = pl.Series(cells.to_numpy(float, na_value=float("nan")), nan_to_null=True)
+        else:
+            text = cells.astype(str).to_numpy(object, copy=True)
+            text[cells.isna().to_numpy()] = None
+            column = pl.Series(text.tolist(), dtype=pl.String)
+        columns.append(column.alias(name))
+    return pl.DataFrame(columns)

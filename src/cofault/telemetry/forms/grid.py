@@ -1,0 +1,152 @@
+"""Finds the table in a grid of text, below any titles, as in a CSV file or a worksheet."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+import polars as pl
+
+from cofault.errors import InputError
+from cofault.telemetry import limits
+from cofault.telemetry.forms.table import NoTelemetryError
+from cofault.telemetry.names import distinct, key, matching
+from cofault.telemetry.options import Options
+from cofault.telemetry.units import is_unit
+
+TOP_ROWS = 400
+"""How many rows `find_header` should be shown."""
+
+_VALUE = re.compile(
+    r"[-+−(]?[.,]?\d[-+\d.,:/' \xa0\u202feETZ)]*( ?[^\W\d_]{1,4}| ?[%°]\w?| \S+)?"
+    r"|\d\d?[- ]\w{3,9}[- ]\d\d.*|\w{3,9} \d\d?,? \d{4}.*"
+)
+_PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:nan)|")
+_NO_WORD = {"", "?", "na", "n/a", "nan", "null", "none"}
+_TIME_WORD = re.compile(r"(?i)time|date|^t$|utc")
+
+Row = Sequence[str]
+
+
+@dataclass(frozen=True)
+class Header:
+    """The columns of a grid. Its data begins at row `start`.
+
+    `numeric` lists the columns that may be parsed as plain numbers.
+    """
+
+    names: list[str]
+    units: dict[str, str]
+    start: int
+    numeric: list[str]
+
+
+def find_header(rows: Sequence[Row], options: Options) -> Header:
+    """Tell titles, names, units and data apart, given the top rows with their cells stripped."""
+    filled = [at for at, row in enumerate(rows) if any(row)]
+    if not filled:
+        raise NoTelemetryError("it is empty")
+    limits.check_columns(max(map(len, rows)))
+    body = [rows[at] for at in filled[max(len(filled) // 2, len(filled) - 24) :]]
+    columns = [[cell for cell in cells if cell] for cells in zip_longest(*body, fillvalue="")]
+    valued = [at for at, cells in enumerate(columns) if _mostly_values(cells)]
+    width = sorted(map(_width, body))[len(body) // 2]
+
+    first = _first_data_row(rows, filled, valued, width)
+    if first is None:
+        line: int | None = max(filled[:10], key=lambda at: sum(map(bool, rows[at])))
+    else:
+        above = [at for at in filled if at < first and _could_name(rows[at], valued, width)]
+        line = max(reversed(above[-6:]), key=lambda at: _worth_as_names(rows[at]), default=None)
+
+    given = [] if line is None else [rows[line][0].lstrip("#% "), *rows[line][1:]]
+    if line is not None and width > len(given):
+        raise InputError(f"its header has {len(given)} fields but its rows have {width}")
+    names = distinct(given or [""] * len(columns))
+    start = (first or 0) if line is None else line + 1
+    units: dict[str, str] = {}
+    while first is not None and start < first and _is_annotation(rows[start], valued):
+        if not units and any(is_unit(cell.strip("()[]")) for cell in rows[start]):
+            stated = (cell.strip("()[]-") for cell in rows[start])
+            units = {name: unit for name, unit in zip(names, stated, strict=False) if unit}
+        start += 1
+    return Header(names, units, start, _plain_numbers(names, columns, options))
+
+
+def typed(frame: pl.DataFrame, numeric: Sequence[str]) -> pl.DataFrame:
+    """Turn into numbers each of the `numeric` columns of text that holds nothing else."""
+    cells = [frame.get_column(name) for name in numeric if name in frame]
+    numbers = [column.cast(pl.Float64, strict=False) for column in cells]
+    pairs = zip(cells, numbers, strict=True)
+    return frame.with_columns(new for old, new in pairs if new.null_count() == old.null_count())
+
+
+def _width(row: Row) -> int:
+    return max((at + 1 for at, cell in enumerate(row) if cell), default=0)
+
+
+def _is_value(cell: str) -> bool:
+    return _VALUE.fullmatch(cell[:100]) is not None
+
+
+def _is_word(cell: str) -> bool:
+    return cell.casefold() not in _NO_WORD and not _is_value(cell)
+
+
+def _mostly_values(cells: Row) -> bool:
+    return sum(map(_is_value, cells)) > sum(map(_is_word, cells))
+
+
+def _under(row: Row, columns: Sequence[int]) -> list[str]:
+    return [row[at] if at < len(row) else "" for at in columns]
+
+
+def _first_data_row(
+    rows: Sequence[Row], filled: list[int], valued: list[int], width: int
+) -> int | None:
+    def is_data(row: Row) -> bool:
+        cells = _under(row, valued)
+        numbered = [cell for cell in row if cell] == [str(n) for n in range(max(len(valued), 2))]
+        naming = numbered or any(_is_word(c) and _TIME_WORD.search(c) for c in cells)
+        return _mostly_values(cells) and not _is_word(cells[0]) and not naming
+
+    def is_wider_heading(row: Row, than: Row) -> bool:
+        return not is_data(row) and sum(map(_is_word, row)) >= max(width, _width(than) + 1)
+
+    for position, at in enumerate(filled):
+        # A title may hold a date or a number too, but then the header is still to come.
+        if is_data(rows[at]) and not (
+            _width(rows[at]) < width
+            and not any(is_wider_heading(rows[i], rows[at]) for i in filled[:position])
+            and any(is_wider_heading(rows[i], rows[at]) for i in filled[position:][:40])
+        ):
+            return at
+    return None
+
+
+def _could_name(row: Row, valued: list[int], width: int) -> bool:
+    return 2 * sum(map(bool, _under(row, valued))) >= len(valued) and _width(row) >= min(width, 2)
+
+
+def _worth_as_names(row: Row) -> float:
+    """Names differ from each other, are neither units nor numbers, and often mention time."""
+    worth = sum(0.5 if is_unit(c.strip("()[]")) or _is_value(c) else 1 for c in set(row) if c)
+    return worth + 1.25 * any(_TIME_WORD.search(cell) for cell in row)
+
+
+def _is_annotation(row: Row, valued: list[int]) -> bool:
+    cells = _under(row, valued)
+    return not any(row) or (any(map(_is_word, cells)) and not any(map(_is_value, cells)))
+
+
+def _plain_numbers(names: list[str], columns: list[list[str]], options: Options) -> list[str]:
+    if any("," in cell and _is_value(cell) for cells in columns for cell in cells):
+        return []  # Beside `2,5`, a cell such as `1.234` may be over a thousand.
+    runs = matching(names, [options.run] if options.run else [])
+    return [
+        name
+        for name, cells in zip(names, columns, strict=False)
+        if name not in runs
+        and key(name) not in ("run", "runid", "faults", "fault")
+        and all(_PLAIN_NUMBER.fullmatch(cell[:100]) for cell in cells)
+    ]

@@ -1,0 +1,87 @@
+"""What every form of input is opened as."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from cofault.errors import InputError
+from cofault.telemetry import limits
+
+Blocks = Callable[[Sequence[str]], Iterator[pl.DataFrame]]
+
+
+class NoTelemetryError(InputError):
+    """A file or sheet with no readings. Among others in a folder or workbook, it is passed over."""
+
+
+@dataclass
+class Table:
+    """Named columns of cells, which may be text.
+
+    Attributes
+    ----------
+    blocks
+        Yields the columns asked for, from the first row on, some thousands of rows at a time.
+    units, ignored
+        By column, the unit or the reason to leave it out, where the form itself states one.
+    notes
+        Remarks by topic, so that one met in many blocks is made once.
+    decimal_mark
+        The mark to assume if no number shows it.
+    """
+
+    columns: list[str]
+    blocks: Blocks
+    units: dict[str, str] = field(default_factory=dict)
+    ignored: dict[str, str] = field(default_factory=dict)
+    notes: dict[str, str] = field(default_factory=dict)
+    decimal_mark: str | None = None
+    sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        limits.check_columns(len(self.columns))
+
+    @classmethod
+    def of(cls, frame: pl.DataFrame, units: dict[str, str] | None = None) -> "Table":
+        """Wrap a frame that is already in memory."""
+
+        def blocks(columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+            return pick(frame, columns).iter_slices(block_rows(frame.width))
+
+        return cls(frame.columns, blocks, units or {})
+
+    def whole(self, job: str) -> pl.DataFrame:
+        """Return all rows at once, which `job` needs."""
+        frames, values = [], 0
+        for frame in self.blocks(self.columns):
+            frames.append(frame)
+            values += frame.height * frame.width
+            limits.check_whole(values, job)
+        if not frames:
+            raise NoTelemetryError("it has no rows of data")
+        return pl.concat(frames, how="vertical_relaxed")
+
+
+def block_rows(width: int) -> int:
+    return max(limits.BLOCK_BYTES // (4 * max(width, 1)), 16)
+
+
+def pick(frame: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
+    """Select columns by their very names, where `select` would take `*` as a pattern."""
+    if frame.columns == list(columns):
+        return frame
+    return pl.DataFrame([frame.get_column(column) for column in columns])
+
+
+@contextmanager
+def blaming(source: str) -> Iterator[None]:
+    """Turn whatever goes wrong in reading `source` into one line that names it."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{source}: {error}") from None
+    except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0][:200]
+        raise InputError(f"{source}: cannot be read: {cause}") from error

@@ -1,0 +1,194 @@
+"""Delimited text: CSV, TSV and tables set out with spaces."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from cofault.errors import InputError
+from cofault.telemetry import limits
+from cofault.telemetry.forms.grid import TOP_ROWS, Header, find_header, typed
+from cofault.telemetry.forms.table import Table, pick
+from cofault.telemetry.options import Options
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+Scratch = Callable[[], Path]
+"""Names a new temporary file."""
+
+_TOP_BYTES = 2**17
+# One field of a table set out with spaces. A date keeps its time, and a name its unit.
+_SPACED_FIELD = re.compile(
+    r'"[^"]*"(?!\S)|(?i:date +time\b)|\d+[-/.][-/.\d]+ \d+:\S+|[^\s#%]\S*(?: [(\[][^\s\d]\S*[)\]])?'
+)
+
+
+def _encoding(data: bytes) -> str:
+    if data.isascii() and b"\0" not in data[:64]:
+        return "utf_8"
+    from charset_normalizer import from_bytes
+
+    # The threshold is off because tables of numbers look like noise to it.
+    best = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    if best is None:
+        raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252")
+    return best.encoding
+
+
+def _rewritten(path: Path, encoding: str, target: Path, edit: Callable[[str], str] = str) -> Path:
+    with (
+        path.open(encoding=encoding, errors="replace") as text,
+        target.open("w", encoding="utf_8", newline="") as copy,
+    ):
+        while line := text.readline(limits.LINE_BYTES + 1):
+            limits.check_line(len(line))
+            copy.write(edit(line))
+    return target
+
+
+def as_utf8(path: Path, scratch: Scratch) -> Path:
+    """Return the file itself if its top is UTF-8 with line feeds, or else a copy that is."""
+    with path.open("rb") as file:
+        top = file.read(_TOP_BYTES)
+    whole_lines = top if len(top) < _TOP_BYTES else top[: top.rfind(b"\n") // 2 * 2] or top
+    encoding = _encoding(whole_lines)
+    if encoding == "utf_8" and not re.search(rb"\r[^\n]", top):
+        return path
+    return _rewritten(path, encoding, scratch())
+
+
+def top_lines(path: Path) -> list[bytes]:
+    """Return enough lines to find the table in."""
+    lines: list[bytes] = []
+    with path.open("rb") as file:
+        while len(lines) < 24 or (len(lines) < TOP_ROWS and file.tell() < _TOP_BYTES):
+            if not (line := file.readline(limits.LINE_BYTES + 1)):
+                break
+            limits.check_line(len(line))
+            lines.append(line)
+    return lines
+
+
+def open_text(path: Path, options: Options, scratch: Scratch, separator: str = "") -> Table:
+    """Open a file that `as_utf8` has returned."""
+    raw = top_lines(path)
+    lines = [line.decode("utf_8_sig", "replace") for line in raw]
+    if re.search(r"[\0-\x08]", "".join(lines[:1])):
+        raise InputError("it is not a table; if it holds CCSDS packets, pass --xtce FILE")
+    separator = separator or _separator(lines)
+    if separator == " ":
+        tabbed = _rewritten(path, "utf_8_sig", scratch(), _with_tabs)
+        return open_text(tabbed, options, scratch, "\t")
+
+    reader = _reader(lines, separator)
+    rows, ends = [], [0]
+    for row in reader:
+        rows.append([cell.strip() for cell in row])
+        ends.append(reader.line_num)
+    header = find_header(rows, options)
+    offset = sum(map(len, raw[: ends[header.start]]))
+    text = _Text(path, separator, header, offset)
+    mark = "," if separator == ";" else None
+    return Table(header.names, text.blocks, header.units, notes=text.notes, decimal_mark=mark)
+
+
+def _with_tabs(line: str) -> str:
+    return "\t".join(_SPACED_FIELD.findall(line)) + "\n"
+
+
+def _reader(lines: Sequence[str] | io.StringIO, separator: str) -> "Reader":
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.BLOCK_BYTES))
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _separator(lines: list[str]) -> str:
+    """Return the separator that gives most lines the same number of fields.
+
+    `csv.Sniffer` works the same way, but gives up on titles and on rows of uneven length.
+    """
+    lines = lines[:16] + lines[16:][-16:]
+
+    def agreement(separator: str) -> int:
+        spaced = map(_SPACED_FIELD.findall, lines)
+        rows = spaced if separator == " " else _reader(lines, separator)
+        return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+
+    best = max("\t;|,", key=agreement)
+    outdone = best == "," or 2 * agreement(best) < sum(map(bool, map(str.strip, lines)))
+    enough = max(agreement(best), len(lines) // 4)
+    return " " if outdone and enough < len(lines) and agreement(" ") > enough else best
+
+
+@dataclass(frozen=True)
+class _Text:
+    path: Path
+    separator: str
+    header: Header
+    offset: int
+    notes: dict[str, str] = field(default_factory=dict)
+
+    def blocks(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+        with self.path.open("rb") as file:
+            file.seek(self.offset)
+            while data := file.read(limits.BLOCK_BYTES):
+                rest = file.readline(limits.LINE_BYTES + 1)
+                limits.check_line(len(rest))
+                data += rest
+                if b'"' in data and data.count(b'"') % 2:
+                    data += _up_to_quote(file)
+                if data := self._without_cut_row(data):
+                    yield self._parse(data, columns)
+
+    def _without_cut_row(self, data: bytes) -> bytes:
+        """Drop a last line that stops short, since its last number may have lost digits."""
+        start = data.rfind(b"\n") + 1
+        fields = data.count(self.separator.encode(), start) + 1
+        if not start or not data[start:].strip() or fields >= len(self.header.names):
+            return data
+        self.notes["cut"] = "the last line is cut short and was left out"
+        return data[:start]
+
+    def _parse(self, data: bytes, columns: Sequence[str]) -> pl.DataFrame:
+        """Try the fastest parser first, and the most forgiving last."""
+        names, numeric = self.header.names, self.header.numeric
+        position = {name: at for at, name in enumerate(names)}
+        subset = sorted(position[c] for c in columns) if len(columns) < len(names) else None
+        for numbers in (set(numeric), set()):
+            with suppress(pl.exceptions.PolarsError):
+                frame = pl.read_csv(
+                    data,
+                    has_header=False,
+                    separator=self.separator,
+                    schema={name: pl.Float64 if name in numbers else pl.String for name in names},
+                    columns=subset,
+                )
+                return pick(frame if numbers else typed(frame, numeric), columns)
+
+        rows = []
+        text = io.StringIO(data.decode(_encoding(data), "replace"), newline=None)
+        for row in _reader(text, self.separator):
+            if any(map(str.strip, row[len(names) :])):
+                self.notes["long"] = "rows with more fields than the header were left out"
+            else:
+                rows.append([cell or None for cell in row] + [None] * (len(names) - len(row)))
+        cells = {name: [row[position[name]] for row in rows] for name in columns}
+        return typed(pl.DataFrame(cells, dict.fromkeys(columns, pl.String)), numeric)
+
+
+def _up_to_quote(file: io.BufferedReader) -> bytes:
+    """Read on to the end of a quoted cell that spans lines."""
+    lines = []
+    for line in islice(iter(lambda: file.readline(limits.LINE_BYTES), b""), 100):
+        lines.append(line)
+        if line.count(b'"') % 2:
+            break
+    return b"".join(lines)

@@ -1,0 +1,17 @@
+"""What the user says about how to read."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Options:
+    """The arguments of `read` that apply to every table."""
+
+    time: str | None = None
+    run: str | None = None
+    ignore: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+    time_format: str | None = None
+    xtce: Path | None = None
