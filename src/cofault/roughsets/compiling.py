@@ -31,6 +31,11 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(**options)(function))
 
 
+def inlined(function: Function) -> Function:
+    """Make `function` a part of each kernel that calls it."""
+    return cast(Function, numba.njit(inline="always")(function))
+
+
 def in_threads(job: Callable[[Item], Result], items: Sequence[Item], *, rows: int) -> list[Result]:
     """Map `job` over `items`, on up to NUMBA_NUM_THREADS threads if each has enough `rows`."""
     threads = min(numba.config.NUMBA_NUM_THREADS, len(items))  # type: ignore[attr-defined]

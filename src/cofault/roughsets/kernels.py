@@ -4,11 +4,15 @@ import math
 
 import numpy as np
 
-from cofault.roughsets.compiling import kernel
+from cofault.roughsets.compiling import inlined, kernel
 from cofault.types import Floats, Ints
 
 LANES = 32
 """How many labellings `line_impurities` takes at once: a whole number of vector registers."""
+
+_VECTOR = 8  # Floats in the widest register.
+_FLAT, _LINEAR, _GAUSSIAN = range(3)
+_Four = tuple[float, float, float, float]
 
 
 @kernel
@@ -47,52 +51,93 @@ def neighbour_sums(
     sorted by cell, then class, then first coordinate. A *run* of one cell and class then holds
     all candidate neighbours in one contiguous band, and each pair is visited once.
     """
-    rows = len(cells)
-    sums = np.zeros(offers.shape)
-    squares = np.empty(rows)
-    leading = points[0]
+    axes, rows = points.shape
+    # Zeros fill the axes up to a multiple of four, and let any band end on a whole vector.
+    padded = np.zeros(((axes + 3) // 4 * 4, rows + _VECTOR))
+    offered = np.zeros((len(offers), rows + _VECTOR))
+    sums = np.zeros(offered.shape)
+    squares = np.zeros(rows + _VECTOR)
     ends = np.empty(rows, np.int64)
     for i in range(rows - 1, -1, -1):
         continues = i + 1 < rows and cells[i] == cells[i + 1] and classes[i] == classes[i + 1]
         ends[i] = ends[i + 1] if continues else i + 1
+        for axis in range(axes):
+            padded[axis, i] = points[axis, i]
+        for k in range(len(offers)):
+            offered[k, i] = offers[k, i]
         sums[classes[i], i] = offers[classes[i], i]
 
     run = 0
     while run < rows:
         other = run
         while other < rows and cells[other] == cells[run]:
-            ours, theirs = classes[run], classes[other]
             low = high = other
             for i in range(run, ends[run]):
                 if other == run:
                     low = i + 1
-                while low < ends[other] and leading[low] < leading[i] - radius:
+                while low < ends[other] and points[0, low] < points[0, i] - radius:
                     low += 1
-                while high < ends[other] and leading[high] <= leading[i] + radius:
+                while high < ends[other] and points[0, high] <= points[0, i] + radius:
                     high += 1
-                # Unsigned indices spare a check for negatives, which would stop vectorisation.
-                start, count = np.uint64(low), np.uint64(high - low)
-                for j in range(count):
-                    squares[j] = (points[0, start + j] - points[0, i]) ** 2
-                for axis in range(1, len(points)):
-                    centre = points[axis, i]
-                    for j in range(count):
-                        squares[j] += (points[axis, start + j] - centre) ** 2
-                offer, received = offers[theirs, i], 0.0
-                for j in range(count):
-                    if decay:
-                        grade = math.exp(-decay * squares[j])
-                    elif slope:
-                        grade = 1.0 - slope * math.sqrt(squares[j])
-                    else:
-                        grade = 1.0
-                    grade = grade if squares[j] <= radius * radius else 0.0
-                    received += grade * offers[ours, start + j]
-                    sums[ours, start + j] += grade * offer
-                sums[theirs, i] += received
+                if low == high:
+                    continue
+                band = (i, classes[run], classes[other], low, high - low)
+                # A constant shape gives each kind of grade its own loop, without branches.
+                if decay:
+                    _exchange(padded, offered, sums, squares, band, radius, _GAUSSIAN, decay)
+                elif slope:
+                    _exchange(padded, offered, sums, squares, band, radius, _LINEAR, slope)
+                else:
+                    _exchange(padded, offered, sums, squares, band, radius, _FLAT, 0.0)
             other = ends[other]
         run = ends[run]
-    return sums
+    return sums[:, :rows]
+
+
+@inlined
+def _exchange(
+    points: Floats,
+    offers: Floats,
+    sums: Floats,
+    squares: Floats,
+    band: tuple[int, int, int, int, int],
+    radius: float,
+    shape: int,
+    rate: float,
+) -> None:
+    """Trade offers between row i and its neighbours in one band."""
+    i, ours, theirs, low, count = band
+    # Unsigned indices spare a check for negatives, which would stop vectorisation.
+    start, span = np.uint64(low), np.uint64((count + _VECTOR - 1) // _VECTOR * _VECTOR)
+    for axis in range(4, len(points), 4):
+        centre = _four(points, axis, i)
+        for j in range(span):
+            earlier = squares[j] if axis > 4 else 0.0
+            squares[j] = earlier + _square(_four(points, axis, start + j), centre)
+
+    centre, offer, received = _four(points, 0, i), offers[theirs, i], 0.0
+    for j in range(span):
+        square = squares[j] + _square(_four(points, 0, start + j), centre)
+        if shape == _GAUSSIAN:
+            grade = math.exp(-rate * square)
+        elif shape == _LINEAR:
+            grade = 1.0 - rate * math.sqrt(square)
+        else:
+            grade = 1.0
+        grade = grade if (square <= radius * radius) & (j < np.uint64(count)) else 0.0
+        received += grade * offers[ours, start + j]
+        sums[ours, start + j] += grade * offer
+    sums[theirs, i] += received
+
+
+@inlined
+def _four(points: Floats, axis: int, row: int | np.uint64) -> _Four:
+    return points[axis, row], points[axis + 1, row], points[axis + 2, row], points[axis + 3, row]
+
+
+@inlined
+def _square(a: _Four, b: _Four) -> float:
+    return (a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2 + (a[2] - b[2]) ** 2 + (a[3] - b[3]) ** 2
 
 
 @kernel
@@ -135,7 +180,7 @@ def line_impurities(
     return impurities / weights
 
 
-@kernel
+@inlined
 def _shift(
     level: Floats, tilt: Floats, labellings: Ints, row: int, by_level: float, by_tilt: float
 ) -> None:

@@ -108,5 +108,5 @@ def signature(
     if block_rows < 1:
         raise InputError(f"block_rows must be at least 1, not {block_rows}")
     scaled = decision_table(table, labels, discrete=discrete, robust=True)
-    columns = range(len(scaled.values))
+    columns, block_rows = range(len(scaled.values)), min(block_rows, scaled.rows)
     return tuple(screen(scaled, columns, delta=delta, block_rows=block_rows, seed=seed))

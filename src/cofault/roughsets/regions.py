@@ -1,6 +1,6 @@
 """The three-way decision on each row: accept its class, defer, or reject it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from cofault.roughsets.granules import SLACK, Granules
 from cofault.roughsets.models import DELTA, ZETA, rough_set_model, zeta_loss
-from cofault.roughsets.table import Columns, decision_table, refuse_too_many_pairs
+from cofault.roughsets.table import Columns, columns_of, decision_table, refuse_too_many_pairs
 from cofault.types import Floats
 
 
@@ -29,22 +29,26 @@ def find_regions(
     table: Columns,
     labels: ArrayLike,
     *,
+    attributes: Sequence[int] | None = None,
     discrete: Collection[int] = (),
     delta: float = DELTA,
     zeta: float = ZETA,
     robust: bool = True,
 ) -> Regions:
-    """Decide each row, on all the columns of `table` (equations 19 to 25 of the paper).
+    """Decide each row, on `attributes` or else all columns (equations 19 to 25 of the paper).
 
-    The arguments are those of `find_reduct`; `robust` clips and balances. At `zeta=0` the regions
-    are Pawlak's. Every pair of rows is compared.
+    The other arguments are those of `find_reduct`; `robust` clips and balances. At `zeta=0` the
+    regions are Pawlak's. Every pair of rows is compared.
     """
     model = rough_set_model(delta=delta, zeta=zeta)
-    scaled = decision_table(table, labels, discrete=discrete, robust=robust)
+    columns = columns_of(table)
+    if attributes is not None:
+        columns = [columns[a] for a in attributes]
+        discrete = [place for place, a in enumerate(attributes) if a in discrete]
+    scaled = decision_table(columns, labels, discrete=discrete, robust=robust)
     refuse_too_many_pairs(scaled, "take a sample")
-    attributes = len(scaled.values)
-    granules = Granules.of(scaled, range(attributes))
-    p, s, sc = map(granules.by_row, model.measures(granules, attributes))
+    granules = Granules.of(scaled, range(len(columns)))
+    p, s, sc = map(granules.by_row, model.measures(granules, len(columns)))
     alpha, beta = thresholds(s, sc, zeta)
     return Regions(
         probability=p,
@@ -59,9 +63,8 @@ def find_regions(
 
 def thresholds(s: Floats, sc: Floats, zeta: float) -> tuple[Floats, Floats]:
     """α and β: equations 22 to 25, rearranged so that a small ζ loses no digits."""
-    if zeta == 0:
+    if zeta < SLACK:
         return np.ones_like(s), np.zeros_like(s)
-    coupling = 2 * (1 - zeta) * s
-    above = coupling * np.sqrt(sc) / (np.sqrt(sc) + np.sqrt(sc + 2 * zeta * coupling))
-    below = coupling * sc / (s + np.sqrt(s**2 + 2 * zeta * coupling * sc))
-    return (sc + above) / (s + sc), (sc - below) / (s + sc)
+    q = 4 * zeta * (1 - zeta) * s * sc
+    against, in_favour = sc + np.sqrt(sc**2 + q), s + np.sqrt(s**2 + q)
+    return against / (against + 2 * zeta * s), 2 * zeta * sc / (2 * zeta * sc + in_favour)

@@ -5,6 +5,7 @@ finely. An attribute passes the screen only if its neighbourhoods are purer than
 classes shuffled.
 """
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
@@ -15,10 +16,10 @@ from cofault.roughsets.compiling import in_threads
 from cofault.roughsets.granules import SLACK, Granules
 from cofault.roughsets.kernels import LANES, line_impurities
 from cofault.roughsets.models import fuzzy_neighbourhood
-from cofault.roughsets.table import DecisionTable
+from cofault.roughsets.table import MAX_CLASSES, DecisionTable
 from cofault.types import Floats, Ints
 
-SHUFFLES = 255
+SHUFFLES = 8 * LANES - 1  # The true classes take the first lane.
 LEVEL = 0.01  # The accepted chance that anything passes in a table of noise.
 MAX_PAIRED_COLUMNS = 50
 PAIR_ROWS = 2000
@@ -78,14 +79,11 @@ def purest_pair(
 def _shuffles(classes: Ints, block_rows: int, seed: int) -> Ints:
     """The classes in random orders that keep blocks of `block_rows` rows together."""
     random = np.random.default_rng(seed)
-    rows, padding = len(classes), 255
-    blocks = np.full(-(-rows // block_rows) * block_rows, padding, dtype=np.uint8)
-    blocks[:rows] = classes if block_rows > 1 else np.sort(classes)
-    blocks = blocks.reshape(-1, block_rows)
-    shuffled = np.stack(
-        [blocks.take(random.permutation(len(blocks)), axis=0) for _ in range(SHUFFLES)]
-    )
-    return shuffled[shuffled != padding].reshape(SHUFFLES, rows)
+    rows, padding = len(classes), MAX_CLASSES  # No class has that number.
+    blocks = np.full((math.ceil(rows / block_rows), block_rows), padding, dtype=np.uint8)
+    blocks.flat[:rows] = classes if block_rows > 1 else np.sort(classes)
+    shuffled = np.stack([blocks.take(random.permutation(len(blocks)), 0) for _ in range(SHUFFLES)])
+    return np.reshape(shuffled[shuffled != padding], (SHUFFLES, rows))
 
 
 def _stands_out(batches: Iterable[Floats], level: float) -> bool:

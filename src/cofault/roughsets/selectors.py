@@ -149,9 +149,10 @@ class FuzzyNeighborhoodReducer(_Reducer):
         check_is_fitted(self)
         columns, labels = self._validated(X, y, reset=False)
         return find_regions(
-            [columns[a] for a in self.reduct_],
+            columns,
             labels,
-            discrete=[n for n, a in enumerate(self.reduct_) if a in self.discrete_],
+            attributes=self.reduct_.tolist(),
+            discrete=self.discrete_,
             delta=self.delta,
             zeta=self.zeta,
             robust=self.robust,

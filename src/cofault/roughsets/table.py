@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike, NDArray
 from cofault.errors import InputError
 from cofault.types import Bools, Floats, Ints
 
-MAX_CLASSES = 200
+MAX_CLASSES = 200  # Shuffles keep a class in one byte.
 MAX_EXACT_ROWS = 200_000
 
+_FEW_CLASSES = 10
 # Each class gives up one row in this many at either end of a column. Without that, the range
 # grows with the rows and widens every neighbourhood.
 _TRIMMED_ONE_IN = 50
@@ -138,10 +139,12 @@ def _class_codes(labels: Column) -> Ints:
     if count < 2:
         found = "one class" if count else "no rows"
         raise InputError(f"the labels hold {found}; reduction needs at least two classes")
-    if count > MAX_CLASSES or (count > 20 and count > len(labels) / 2):
+    # Measurements or IDs, given as labels by mistake.
+    fractional = labels.dtype.kind == "f" and (labels != labels.round()).any()
+    if count > MAX_CLASSES or (count > _FEW_CLASSES and (fractional or count > len(labels) / 2)):
         raise InputError(
-            f"the labels take {count:,} different values in {len(labels):,} rows, "
-            f"so they are not classes (at most {MAX_CLASSES}, with two rows each on average)"
+            f"the labels take {count:,} different values in {len(labels):,} rows, so they are not "
+            f"classes (at most {MAX_CLASSES} names or whole numbers, each on several rows)"
         )
     return classes
 
