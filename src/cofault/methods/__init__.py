@@ -13,6 +13,8 @@ DEFAULT_METHOD = "superposition"
 # Named by path, so that a diagnosis imports only the method that it uses.
 METHODS = {
     "superposition": "cofault.methods.superposition:Superposition",
+    "matching": "cofault.methods.matching:SignatureMatching",
+    "matching-plain": "cofault.methods.matching:PlainMatching",
 }
 
 
