@@ -72,7 +72,8 @@ def test_csv_parquet_and_arff_agree(reduce, frame):
     assert reduce(frame, "--discrete", "v*", "--json").json() == expected
     assert reduce(frame.write_csv(null_value="?"), "--discrete", "v*", "--json").json() == expected
     arff = ARFF_HEADER + cells.replace("not ok", "'not ok'")
-    for variant in (arff, arff.replace(",", ", "), arff.replace("'not ok'", '"not ok"')):
+    spaced, accented = arff.replace(",", " ,  "), arff.replace("not ok", "not l\\'été, 5%")
+    for variant in (arff, spaced, accented, arff.replace("'not ok'", '"not ok"')):
         assert reduce(variant, "--json", name="t.arff").json() == expected
 
 

@@ -28,14 +28,17 @@ def relation(values, subset, discrete=(), method="fnzdtrs", delta=0.9):
     return np.where(r >= delta - SLACK, r, 0)
 
 
-def measures(r, classes, weights, crisp=False):
+def measures(r, classes, weights, crisp=False, balanced=False):
     """P, S and Sc of each row."""
     p, s, sc = np.empty((3, len(classes)))
     for k in np.unique(classes):
         inside = classes == k
-        share = r @ (weights * inside) / (r @ weights)
-        ours = weights * inside * (1 if crisp else share)
-        others = weights * ~inside * (1 if crisp else 1 - share)
+        ours, others = weights * inside, weights * ~inside
+        if balanced:
+            others = others * ours.sum() / others.sum()
+        share = r @ ours / (r @ (ours + others))
+        if not crisp:
+            ours, others = ours * share, others * (1 - share)
         near = r[inside] > 0
         p[inside], s[inside], sc[inside] = share[inside], near @ ours, near @ others
         s[inside] /= ours.sum()
@@ -54,8 +57,8 @@ def costs(p, s, sc, method="fnzdtrs", zeta=0.4):
     return np.array([pn * (1 - p), bp * p + bn * (1 - p), np_ * p])
 
 
-def risk(values, classes, subset, discrete=(), method="fnzdtrs", delta=0.9, zeta=0.4, weights=None):
-    weights = np.ones(len(classes)) if weights is None else weights
+def risk(values, classes, subset, discrete=(), method="fnzdtrs", delta=0.9, zeta=0.4):
+    weights = np.ones(len(classes))
     r = relation(values, subset, discrete, method, delta)
     p, s, sc = measures(r, classes, weights, crisp="dtrs-" in method)
     return weights @ costs(p, s, sc, method, zeta).min(axis=0)

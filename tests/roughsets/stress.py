@@ -22,6 +22,14 @@ def _xor(random):
     return values, (values[:, 0] > 0.5) ^ (values[:, 1] > 0.5), {0, 1}
 
 
+def _eight_classes(random):
+    classes = np.arange(800) % 8
+    values = random.normal(size=(800, 8))
+    values[:, :3] += 4 * (classes[:, None] >> np.arange(3) & 1)
+    values[:, 3] = random.random(800) + 0.03 * classes
+    return values, classes, {0, 1, 2}
+
+
 CASES = {
     "clean": _with,
     "a constant column": lambda random: _with(random, np.ones(400)),
@@ -35,6 +43,7 @@ CASES = {
     "200 uniform noise columns": lambda random: _with(random, *random.random((200, 400)), noise=0),
     "nothing relevant": lambda random: (*shifted(random, relevant=0, noise=8), set()),
     "uniform XOR": _xor,
+    "eight classes": _eight_classes,
     "a time stamp, classes in order": lambda random: _with(random, 1.7e9 + np.arange(400)),
 }
 

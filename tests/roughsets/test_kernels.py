@@ -27,7 +27,9 @@ def test_measures_match_the_oracle(table, delta, robust):
     prepared = decision_table(values, classes, discrete=discrete, robust=robust)
     r = oracle.relation(prepared.values.T, range(values.shape[1]), discrete, delta=delta)
     weights = len(classes) / (classes.max() + 1) / np.bincount(classes)[classes]
-    expected = oracle.measures(r, classes, weights if robust else np.ones(len(classes)))
+    expected = oracle.measures(
+        r, classes, weights if robust else np.ones(len(classes)), balanced=robust
+    )
 
     found = find_regions(values, classes, discrete=discrete, delta=delta, robust=robust)
     measured = found.probability, found.significance, found.counter_significance

@@ -23,7 +23,13 @@ def test_the_default_recovers_the_relevant_columns(case):
 
 @pytest.mark.parametrize(
     "case",
-    ["one 1000σ outlier", "a discrete ID", "nothing relevant", "a time stamp, classes in order"],
+    [
+        "one 1000σ outlier",
+        "a discrete ID",
+        "nothing relevant",
+        "eight classes",
+        "a time stamp, classes in order",
+    ],
 )
 def test_the_published_method_does_not(case):
     assert recoveries(case, robust=False) == 0

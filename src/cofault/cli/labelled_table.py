@@ -1,7 +1,5 @@
 """A file as `cofault reduce` needs it: named columns, continuous or discrete, and a class."""
 
-import io
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -10,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from cofault.cli.arff import read_arff
 from cofault.cli.wording import counted, listed
 from cofault.errors import InputError
 from cofault.telemetry import read_table
@@ -38,7 +37,7 @@ def read_labelled(
     path: Path, label: str, *, discrete: Sequence[str], ignore: Sequence[str]
 ) -> LabelledTable:
     """Read `path`, without the rows that have no `label`. `discrete` and `ignore` are globs."""
-    frame = _read_arff(path) if path.suffix.lower() == ".arff" else read_table(path)
+    frame = read_arff(path) if path.suffix.lower() == ".arff" else read_table(path)
     if label not in frame.columns:
         raise InputError(f"{path} has no column {label!r}; it has {listed(frame.columns, 30)}")
     coded = _matching(frame, discrete, "--discrete")
@@ -76,34 +75,6 @@ def read_labelled(
         row_numbers=np.flatnonzero(labelled.to_numpy()) + 1,
         notes=notes,
     )
-
-
-def _read_arff(path: Path) -> pl.DataFrame:
-    from scipy.io import arff
-
-    try:
-        records = arff.loadarff(_with_quoted_first_row(path.read_text("utf-8-sig")))[0][1:]
-    except OSError as error:  # SciPy's parse errors are of this kind too.
-        raise InputError(f"cannot read {path}: {error.strerror or error}") from error
-    except (ValueError, LookupError, NotImplementedError, StopIteration) as error:
-        raise InputError(
-            f"cannot read {path} as ARFF: {str(error) or 'it has no @data line'}"
-        ) from error
-    return pl.DataFrame(
-        [
-            pl.Series(name, cells.astype(str), pl.Categorical)
-            if (cells := records[name]).dtype.kind == "S"
-            else pl.Series(name, cells.astype(float))
-            for name in records.dtype.names
-        ]
-    )
-
-
-def _with_quoted_first_row(text: str) -> io.StringIO:
-    """SciPy takes the quoting of all rows from the first, but Weka quotes only where it must."""
-    blank = '"?"' if re.search(r'(?im)^[ \t]*@attribute.*\{.*"', text) else "'?'"
-    row = ", ".join(blank for _ in re.finditer(r"(?im)^[ \t]*@attribute", text))
-    return io.StringIO(re.sub(r"(?im)^[ \t]*@data.*", f"@data\n{row}", text, count=1))
 
 
 def _matching(frame: pl.DataFrame, globs: Sequence[str], option: str) -> set[str]:

@@ -33,6 +33,7 @@ class Granules:
     order: Ints  # The rows, sorted,
     point_of: Ints  # and the point that each of those became.
     class_count: int
+    rival_weight: float
 
     @classmethod
     def of(
@@ -61,12 +62,13 @@ class Granules:
             order=order,
             point_of=point_of,
             class_count=len(table.class_weights),
+            rival_weight=table.rival_weight,
         )
 
     def memberships(self, reach: Reach) -> Floats:
         """p: the share of each class in each neighbourhood, as (classes, points)."""
         masses = self._sums(np.tile(self.weights, (self.class_count, 1)), reach)
-        shares: Floats = masses / masses.sum(axis=0)
+        shares: Floats = masses / (masses + self.rival_weight * (masses.sum(axis=0) - masses))
         return shares
 
     def significances(self, radius: float, memberships: Floats | None) -> tuple[Floats, Floats]:
@@ -83,7 +85,7 @@ class Granules:
         sizes = np.bincount(self.classes, self.own(offers))[self.classes]
         sums = self._sums(offers, Reach(radius))
         inside = self.own(sums)
-        return inside / sizes, (sums.sum(axis=0) - inside) / sizes
+        return inside / sizes, self.rival_weight * (sums.sum(axis=0) - inside) / sizes
 
     def own(self, by_class: Floats) -> Floats:
         """Each point's entry for its own class."""

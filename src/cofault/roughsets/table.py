@@ -35,6 +35,7 @@ class DecisionTable:
     discrete: Bools
     classes: Ints
     class_weights: Floats  # What one row of each class counts for, in every sum.
+    rival_weight: float  # What the other classes count for against a row's own.
     monotone: Bools  # The attributes that only ever rise, or only fall, as clocks do.
 
     @property
@@ -96,7 +97,11 @@ def decision_table(
         is_discrete[index] = numbers is None
         values[index] = _codes(column) if numbers is None else _scaled(numbers, members)
         monotone[index] = numbers is not None and _is_monotone(numbers)
-    return DecisionTable(values, is_discrete, classes, totals / np.bincount(classes), monotone)
+    # A row's own class stands against all the others, so they must weigh one class in all. If they
+    # weigh more, rejecting every row is cheap, and the least telling attribute has the least risk.
+    rival_weight = 1 / (len(sizes) - 1) if robust else 1.0
+    class_weights = totals / np.bincount(classes)
+    return DecisionTable(values, is_discrete, classes, class_weights, rival_weight, monotone)
 
 
 def columns_of(table: Columns) -> list[Column]:
