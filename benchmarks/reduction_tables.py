@@ -10,6 +10,7 @@ the test rows help to choose it, or from each fold's training rows alone.
 import argparse
 import subprocess
 import tempfile
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -151,10 +152,9 @@ def main() -> None:
     ):
         weka = Weka(process, Path(folder))
         for inside, where in ((False, "on all rows"), (True, "inside the folds")):
-            results = np.array([
-                [[trial(weka, r, t, seed, inside) for seed in range(options.trials)] for r in reducers]
-                for t in tables
-            ])  # fmt: skip
+            trials = product(tables, reducers, range(options.trials))
+            results = np.array([trial(weka, r, t, seed, inside) for t, r, seed in trials])
+            results = results.reshape(len(tables), len(reducers), options.trials, 2)
             show(
                 f"Accuracy, selecting {where}", results[..., 0], PAPER_ACCURACY, reducers, tables, 2
             )

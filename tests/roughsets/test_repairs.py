@@ -41,9 +41,16 @@ def test_more_rows_do_not_widen_the_neighbourhoods(random):
     assert many == pytest.approx(few, rel=0.05)
 
 
+def test_a_trifle_that_many_rows_prove_does_not_displace_a_real_effect(random):
+    values, classes = shifted(random, (2500, 2500), noise=0, shift=1.0)
+    values = np.column_stack([values, random.random((5000, 3)) + 0.04 * classes[:, None]])
+    assert signature(values, classes) == (0, 1, 2, 3, 4)
+    assert set(find_reduct(values, classes).attributes) == {0, 1}
+
+
 def test_a_race_on_samples_gives_the_answer_of_all_rows(random, monkeypatch):
     values, classes = shifted(random, (2500, 1000), relevant=0, noise=14)
-    values[:, :12] += classes[:, None] * np.array([0.4] * 10 + [1.5, 2.0])
+    values[:, :12] += classes[:, None] * np.array([0.6] * 10 + [1.5, 2.0])
     exact = find_reduct(values, classes)
     monkeypatch.setattr(reduction, "SAMPLE_ROWS", 2000)
     monkeypatch.setattr(reduction, "HEAT_ROWS", 500)

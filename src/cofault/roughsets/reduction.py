@@ -14,6 +14,9 @@ from cofault.roughsets.table import Columns, decision_table, refuse_too_many_pai
 
 SAMPLE_ROWS = 20_000
 HEAT_ROWS = 5_000
+# With enough rows any trifle passes the screen, and risk would prefer it if it is evenly spread.
+# So a candidate needs this share of the best one's gain in purity.
+LEAST_GAIN = 0.05
 
 
 @dataclass(frozen=True)
@@ -65,8 +68,9 @@ def find_reduct(
     delta = model.delta or DELTA
     if not robust:
         steps = search(model, rough, candidates)
-    elif survivors := screen(scaled, candidates, delta=delta, seed=seed):
-        candidates = survivors
+    elif gains := screen(scaled, candidates, delta=delta, seed=seed):
+        least = LEAST_GAIN * max(gains.values())
+        candidates = [attribute for attribute, gain in gains.items() if gain >= least]
         heat = rough.sample(HEAT_ROWS, seed) if rough.rows > HEAT_ROWS else None
         steps = search(model, rough, candidates, heat)
     else:

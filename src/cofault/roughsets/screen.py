@@ -27,8 +27,8 @@ PAIR_ROWS = 2000
 
 def screen(
     table: DecisionTable, candidates: Sequence[int], *, delta: float, block_rows: int = 1, seed: int
-) -> list[int]:
-    """The candidates that tell the classes apart by themselves."""
+) -> dict[int, float]:
+    """The candidates that tell the classes apart by themselves, each with its gain in purity."""
     labellings = np.vstack(
         [table.classes, _shuffles(table.classes, block_rows, seed)],
         dtype=np.uint8,
@@ -49,8 +49,8 @@ def screen(
             yield line_impurities(values, ordered, table.class_weights, radius)
 
     level = LEVEL / max(len(candidates), 1)
-    passed = in_threads(lambda a: _stands_out(impurities(a), level), candidates, rows=table.rows)
-    return [attribute for attribute, passes in zip(candidates, passed, strict=True) if passes]
+    gains = in_threads(lambda a: _proven_gain(impurities(a), level), candidates, rows=table.rows)
+    return {attribute: gain for attribute, gain in zip(candidates, gains, strict=True) if gain}
 
 
 def purest_pair(
@@ -69,10 +69,10 @@ def purest_pair(
             purity = granules.own(granules.memberships(fuzzy_neighbourhood(2, delta)))
             yield np.average(1 - purity, weights=granules.weights, keepdims=True)
 
-    passed = in_threads(
-        lambda p: _stands_out(impurities(p), LEVEL / len(pairs)), pairs, rows=table.rows
+    gains = in_threads(
+        lambda p: _proven_gain(impurities(p), LEVEL / len(pairs)), pairs, rows=table.rows
     )
-    passing = [pair for pair, passes in zip(pairs, passed, strict=True) if passes]
+    passing = [pair for pair, gain in zip(pairs, gains, strict=True) if gain]
     return min(passing, key=lambda pair: next(impurities(pair)).item(), default=())
 
 
@@ -86,9 +86,10 @@ def _shuffles(classes: Ints, block_rows: int, seed: int) -> Ints:
     return np.reshape(shuffled[shuffled != padding], (SHUFFLES, rows))
 
 
-def _stands_out(batches: Iterable[Floats], level: float) -> bool:
-    """Whether the first impurity beats all the others, by more than chance would at `level`.
+def _proven_gain(batches: Iterable[Floats], level: float) -> float:
+    """How far the first impurity lies below the mean of the rest, or 0 if that may be chance.
 
+    It must beat them all, and by a margin that chance reaches no more often than `level`.
     Chance purity is skewed like χ², so its tail is taken from a gamma distribution with the same
     three moments (Pearson's type III). A normal tail lets twenty times too much through.
     """
@@ -96,9 +97,10 @@ def _stands_out(batches: Iterable[Floats], level: float) -> bool:
     for batch in batches:
         impurities = np.append(impurities, batch)
         if (impurities[1:] <= impurities[0] + SLACK).any():  # Most noise is out after one batch.
-            return False
+            return 0.0
     gains = impurities[1:].mean() - impurities
     spread = max(gains[1:].std(), SLACK)
     skew = max(np.mean((gains[1:] / spread) ** 3), 0.1)
     shape = 4 / skew**2
-    return bool(gammaincc(shape, shape + 2 * gains[0] / (spread * skew)) <= level)
+    chance = gammaincc(shape, shape + 2 * gains[0] / (spread * skew))
+    return float(gains[0]) if chance <= level else 0.0
