@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from cofault.cli import demo, diagnose, evaluate, fit, inspect, reduce, simulate
+from cofault.cli import compare, demo, diagnose, evaluate, fit, inspect, reduce, simulate
 from cofault.cli.terminal import tell
 from cofault.errors import CofaultError
 
@@ -26,6 +26,7 @@ app.command()(inspect.inspect)
 app.command()(fit.fit)
 app.command()(diagnose.diagnose)
 app.command()(evaluate.evaluate)
+app.command()(compare.compare)
 app.command()(reduce.reduce)
 app.add_typer(simulate.app, name="simulate")
 

@@ -1,0 +1,89 @@
+"""Every method and baseline, fitted and scored on one split."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from cofault.episodes import Lookout
+from cofault.errors import InputError
+from cofault.evaluation.scoring import Evaluation, score
+from cofault.evaluation.truth import read_truths
+from cofault.findings import Diagnosis, Verdict
+from cofault.methods import METHODS, find_method
+from cofault.model import Model
+from cofault.telemetry import Telemetry, read
+from cofault.telemetry.gather import gather
+from cofault.telemetry.intake import Intake
+from cofault.telemetry.layout import Layout
+from cofault.telemetry.training import Training
+from cofault.types import Floats, Progress, no_progress
+
+
+def compare(
+    train: Any,
+    test: Any,
+    *,
+    methods: Iterable[str] = METHODS,
+    inputs: Sequence[str] = (),
+    progress: Progress = no_progress,
+) -> dict[str, Evaluation]:
+    """Fit the methods and the baselines on `train`, and score each on `test`, by name.
+
+    Both are anything that `cofault.read` takes, with labels.
+    """
+    classes = {name: find_method(name) for name in methods}
+    unseen = read(test)
+    truths = read_truths(unseen)
+    layout, training = gather(read(train), inputs=inputs)
+    if not training.faults:
+        raise InputError(
+            "the training data has no labelled fault, so there are no names to compare"
+        )
+
+    scores = {}
+    for at, (name, method_class) in enumerate(classes.items()):
+        progress(name, at / (len(classes) + 1))
+        method, lessons = method_class.learn(training, no_progress)
+        model = Model(name, training.faults, layout, lessons, method)
+        scores[name] = score(model.diagnose(unseen), truths, training.faults)
+    progress("baselines", len(classes) / (len(classes) + 1))
+    for name, diagnoses in diagnose_by_baselines(layout, training, unseen):
+        scores[name] = score(diagnoses, truths, training.faults)
+    return scores
+
+
+def diagnose_by_baselines(
+    layout: Layout, training: Training, unseen: Telemetry
+) -> Iterator[tuple[str, list[Diagnosis]]]:
+    """Yield each baseline's diagnoses. The lookout detects, and the baseline only names."""
+    # Imported here, so that `evaluate` does without scikit-learn.
+    from cofault.evaluation.baselines import BASELINES
+    from cofault.evaluation.features import Features, Watched
+
+    lookout, _ = Lookout.learn(training)
+    features, examples, faults = Features.learn(training, lookout)
+    unnamed, windows = [], []
+    for run, chunks in groupby(unseen.chunks(), key=lambda chunk: chunk.run):
+        watch, intake = lookout.watch(layout.channels, run.clock), Intake(layout, run)
+        watched = Watched.by(watch, [intake.convert(chunk) for chunk in chunks])
+        windows.append(features.of(watched, watched.alarm or slice(None)))
+        found = tuple(watch.findings.values())
+        verdict: Verdict = "faulty" if found else "healthy" if watch.conclusive else "inconclusive"
+        unnamed.append(Diagnosis(run.source, run.name, verdict, found))
+
+    for name, baseline in BASELINES.items():
+        scores = baseline(examples, faults, np.array(windows))
+        yield name, [_named(*pair, training.faults) for pair in zip(unnamed, scores, strict=True)]
+
+
+def _named(diagnosis: Diagnosis, scores: Floats, faults: tuple[str, ...]) -> Diagnosis:
+    named = tuple(
+        replace(first, fault=fault, confidence=float(chance))
+        for first in diagnosis.findings[:1]
+        for fault, chance in zip(faults, scores, strict=True)
+        if chance > 0.5
+    )
+    return replace(diagnosis, findings=named or diagnosis.findings)
