@@ -7,15 +7,15 @@ from itertools import groupby
 import numpy as np
 
 from cofault.errors import InputError
-from cofault.telemetry.cells import state_key
 from cofault.telemetry.chunks import Channel, Chunk, Labels, Run
+from cofault.telemetry.columns.cells import state_key
 from cofault.telemetry.intake import Intake
 from cofault.telemetry.layout import Layout
 from cofault.telemetry.matching import match, pair_names
 from cofault.telemetry.names import listing, matching
 from cofault.telemetry.reader import Telemetry
 from cofault.telemetry.training import Training, TrainingRun
-from cofault.types import Bools
+from cofault.types import Bools, Floats
 
 _STEADY_LEEWAY, _UNEVEN_LEEWAY = 1.3, 4.0
 _HOLD_PERIODS = 3.5
@@ -33,33 +33,26 @@ def gather(
     chunks = [_whole(list(own)) for _, own in groupby(telemetry.chunks(), lambda c: c.run)]
     # The runs of one table share their channels and their notes.
     tables = list({id(chunk.run.channels): chunk.run for chunk in chunks}.values())
-    columns = list(
-        dict.fromkeys(n for r in tables for n in (*(c.name for c in r.channels), *r.ignored))
-    )
-    for glob in (*_globs(ignore), *telemetry.options.ignore, *telemetry.options.keep):
-        _find(glob, [*columns, "run", "faults", *(r.time_column or "" for r in tables)], "column")
+    reasons = {name: why for run in tables for name, why in run.ignored.items()}
+    columns = list({channel.name: "" for run in tables for channel in run.channels} | reasons)
+    inputs, ignore = _globs(inputs), _globs(ignore)
+    for glob in (*ignore, *telemetry.options.ignore, *telemetry.options.keep):
+        _find(glob, [*columns, "run", "faults"], "column")
 
-    wanted = matching(columns, _globs(inputs))
-    channels = _channels(tables, wanted, matching(columns, _globs(ignore)))
-    layout = _layout(channels, chunks)
+    layout = _layout(
+        _channels(tables, matching(columns, inputs), matching(columns, ignore)), chunks
+    )
     names = [channel.name for channel in layout.channels]
     layout = replace(layout, ignored=tuple(sorted(set(columns) - set(names))))
+    causes = tuple(sorted({at for glob in inputs for at in _find(glob, names, "channel")}))
+    if len(causes) == len(names):
+        raise InputError("every channel is an input, which leaves none to diagnose")
+    members = {name: _find(glob, names, "channel") for name, glob in (groups or {}).items()}
 
-    faults = sorted(
-        {
-            f
-            for c in chunks
-            if c.labels
-            for code in np.unique(c.labels.codes)
-            for f in c.labels.sets[code]
-        }
-    )
     notes = [f"{run.source}: {note}" for run in tables for note in run.notes]
-    reasons = {n: why for run in tables for n, why in run.ignored.items() if n in layout.ignored}
-    if unasked := [
-        f"{n} ({why})" for n, why in reasons.items() if why not in ("empty", "left out on request")
-    ]:
-        notes.append(f"not taken as channels: {listing(unasked)}")
+    if left := [f"{name} ({reasons[name]})" for name in layout.ignored if name in reasons]:
+        notes.append(f"not taken as channels: {listing(left)}")
+    faults = tuple(sorted(set().union(*(_faults(chunk) for chunk in chunks))))
     runs = []
     for chunk in chunks:
         intake = Intake(layout, chunk.run)
@@ -67,19 +60,9 @@ def gather(
         active = _active(chunk, faults)[chunk.times.searchsorted(rows.times)]
         runs.append(TrainingRun(chunk.run.name, rows, active, chunk.run.clock))
         notes += [f"{chunk.run.source}: {note}" for note in intake.notes]
-
-    causes = sorted({at for glob in _globs(inputs) for at in _find(glob, names, "channel")})
-    if len(causes) == len(names):
-        raise InputError("every channel is an input, which leaves none to diagnose")
-    members = {name: _find(glob, names, "channel") for name, glob in (groups or {}).items()}
+    said = tuple(dict.fromkeys(notes))
     return layout, Training(
-        layout.channels,
-        tuple(faults),
-        tuple(runs),
-        tuple(causes),
-        members,
-        false_alarm_rate,
-        tuple(dict.fromkeys(notes)),
+        layout.channels, faults, tuple(runs), causes, members, false_alarm_rate, said
     )
 
 
@@ -107,7 +90,12 @@ def _whole(chunks: list[Chunk]) -> Chunk:
     return Chunk(chunks[0].run, times, values, labels)
 
 
-def _active(chunk: Chunk, faults: list[str]) -> Bools:
+def _faults(chunk: Chunk) -> set[str]:
+    labels = chunk.labels
+    return {f for code in np.unique(labels.codes) for f in labels.sets[code]} if labels else set()
+
+
+def _active(chunk: Chunk, faults: Sequence[str]) -> Bools:
     if chunk.labels is None:
         return np.zeros((len(chunk.times), len(faults)), bool)
     used, codes = np.unique(chunk.labels.codes, return_inverse=True)
@@ -138,7 +126,7 @@ def _channels(tables: list[Run], wanted: list[str], unwanted: list[str]) -> tupl
 def _layout(channels: tuple[Channel, ...], chunks: list[Chunk]) -> Layout:
     """Measure the rate of the rows and of each channel, and drop channels with no sample."""
     step, leeway = _rate(chunks)
-    intervals: list[list[np.ndarray]] = [[] for _ in channels]
+    intervals: list[list[Floats]] = [[] for _ in channels]
     complete = np.zeros(len(channels))
     for chunk in chunks:
         known = ~np.isnan(match(channels, chunk.run.channels).apply(chunk.values))
@@ -151,21 +139,19 @@ def _layout(channels: tuple[Channel, ...], chunks: list[Chunk]) -> Layout:
 
     kept, periods, holds = [], [], []
     for channel, parts, rows in zip(channels, intervals, complete, strict=True):
-        if parts or rows:
-            usual, long = (
-                np.quantile(np.concatenate(parts), [0.5, 0.95])
-                if sum(map(len, parts)) > rows
-                else (1, 1)
-            )
-            kept.append(channel)
-            periods.append(max(round(usual), 1))
-            # A value sent only when it changes holds for as long as it has been seen to.
-            holds.append(float(max(_HOLD_PERIODS * periods[-1], 2 * long)) * (step or 1.0))
+        if not parts and not rows:
+            continue
+        usual = long = 1.0
+        if sum(map(len, parts)) > rows:
+            usual, long = np.quantile(np.concatenate(parts), [0.5, 0.95])
+        kept.append(channel)
+        periods.append(max(round(usual), 1))
+        # A value sent only when it changes holds for as long as it has been seen to.
+        holds.append(float(max(_HOLD_PERIODS * periods[-1], 2 * long)) * (step or 1.0))
     if not kept:
         raise InputError("no channel is left to learn from; `cofault inspect` says why")
-    return Layout(
-        tuple(kept), step, tuple(holds), tuple(periods) if max(periods) > 1 else (), leeway
-    )
+    slow = tuple(periods) if max(periods) > 1 else ()
+    return Layout(tuple(kept), step, tuple(holds), slow, leeway)
 
 
 def _rate(chunks: list[Chunk]) -> tuple[float | None, float]:

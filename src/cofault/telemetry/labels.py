@@ -7,22 +7,16 @@ import numpy as np
 import polars as pl
 
 from cofault.errors import InputError
-from cofault.telemetry.cells import clean, written
 from cofault.telemetry.chunks import Chunk, Labels, Run
+from cofault.telemetry.columns.cells import clean, fault_set, written
+from cofault.telemetry.columns.times import TimeReader, time_reader
 from cofault.telemetry.forms.table import Table
 from cofault.telemetry.names import key, listing, named
-from cofault.telemetry.times import TimeReader, time_reader
 from cofault.types import Floats
 
-_HEALTH = ("", "0", "na", "none", "healthy", "normal", "nominal", "ok")
 _STILL_OPEN = ("ongoing", "open")
 # Stamps are floats of about 2e9 seconds, so two spellings of one moment differ by this much.
 _ROUNDING = 1e-6
-
-
-def fault_set(text: str) -> frozenset[str]:
-    """Return the names in `A+B`. A word for health is no name."""
-    return frozenset(n for n in map(str.strip, text.split("+")) if n.casefold() not in _HEALTH)
 
 
 def union(a: Labels | None, b: Labels) -> Labels:

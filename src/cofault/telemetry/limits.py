@@ -11,7 +11,7 @@ WHOLE_FILE_BYTES = 2**30
 WHOLE_VALUES = 250_000_000
 
 BLOCK_BYTES = 8 * 2**20
-KEPT_VALUES = 16_000_000
+KEPT_VALUES = 64_000_000
 
 
 def check_columns(count: int) -> None:

@@ -1,10 +1,9 @@
 """The way in: files and frames to chunks of rows."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, groupby
-from os import PathLike, fspath
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -12,36 +11,21 @@ import numpy as np
 import polars as pl
 
 from cofault.errors import InputError
-from cofault.telemetry import limits
 from cofault.telemetry.block import Block, Recording
-from cofault.telemetry.cells import clean
 from cofault.telemetry.chunks import Chunk, Labels, Run
-from cofault.telemetry.forms.files import find_files, open_tables, run_name, scratch_files, unpack
-from cofault.telemetry.forms.frames import open_frame
-from cofault.telemetry.forms.table import NoTelemetryError, Table, blaming
+from cofault.telemetry.columns.cells import clean, fault_set
+from cofault.telemetry.columns.plain import plain_frame
+from cofault.telemetry.columns.stamps import ORDERS
+from cofault.telemetry.forms.files import scratch_files
+from cofault.telemetry.forms.table import blaming
 from cofault.telemetry.forms.text import Scratch
-from cofault.telemetry.join import joined
-from cofault.telemetry.labels import EventLog, fault_set, union
+from cofault.telemetry.labels import EventLog, union
 from cofault.telemetry.options import Options
-from cofault.telemetry.order import usual_step
-from cofault.telemetry.plain import plain_frame
-from cofault.telemetry.recordings import open_recording
-from cofault.telemetry.stamps import ORDERS
+from cofault.telemetry.runs.join import joined
+from cofault.telemetry.runs.order import usual_step
+from cofault.telemetry.sources import Source, find_sources, open_recordings, widest_table
 
 _STEP_ROWS = 256
-
-
-@dataclass(frozen=True, eq=False)
-class Source:
-    """A file or a frame, and the faults that hold on all its rows.
-
-    A `stray` file was found in a folder, so it may be no telemetry at all.
-    """
-
-    name: str
-    frame: Any = None
-    faults: frozenset[str] = frozenset()
-    stray: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,14 +39,10 @@ class Telemetry:
     def chunks(self) -> Iterator[Chunk]:
         """Yield the rows of one run after another, each run in order of time."""
         with scratch_files() as scratch:
-            events = None
-            if self.log:
-                with blaming(self.log.name):
-                    table = _only_table(self.log, scratch)
-                    events = EventLog(self.log.name, table, self.options.time_format)
+            events = self._events(scratch)
             labelled = any(source.faults for source in self.sources)
             for faults, sources in groupby(self.sources, key=lambda source: source.faults):
-                for recording in joined(self._recordings(sources, scratch)):
+                for recording in joined(open_recordings(sources, self.options, scratch)):
                     for chunk in _chunks(recording):
                         if labelled:
                             whole = Labels((faults,), np.zeros(len(chunk.times), np.int32))
@@ -73,44 +53,12 @@ class Telemetry:
             if events:
                 events.check_all_matched()
 
-    def _recordings(self, sources: Iterable[Source], scratch: Scratch) -> list[Recording]:
-        found: list[Recording] = []
-        passed: list[NoTelemetryError] = []
-        room = limits.KEPT_VALUES
-        for source in sources:
-            own: list[Recording] = []
-            for name, path in _files(source, self.options, scratch):
-                tables = []
-                with _passing_over(name, passed):
-                    tables = (
-                        [open_frame(source.frame)]
-                        if path is None
-                        else open_tables(path, self.options, scratch)
-                    )
-                for table in tables:
-                    where = f"{name}, sheet {table.sheet}" if len(tables) > 1 else name
-                    with _passing_over(where, passed):
-                        own.append(
-                            open_recording(
-                                name, table.sheet or run_name(name), table, self.options, room
-                            )
-                        )
-                        room -= own[-1].kept
-            if not own and not source.stray:
-                raise passed[-1]
-            timed = [recording for recording in own if recording.clock.kind != "rows"] or own
-            for recording in own:
-                if recording.clock.kind == "rows" and timed is not own and len(timed) < len(own):
-                    passed.append(
-                        NoTelemetryError(
-                            f"{recording.source}, {recording.runs[0]}: it has no time column"
-                        )
-                    )
-            found += timed
-        if not found:
-            raise passed[0]
-        found[0].notes |= {str(error): f"passed over {error}" for error in passed}
-        return found
+    def _events(self, scratch: Scratch) -> EventLog | None:
+        if self.log is None:
+            return None
+        table = widest_table(self.log, scratch)
+        with blaming(self.log.name):
+            return EventLog(self.log.name, table, self.options.time_format)
 
 
 def read(
@@ -162,18 +110,17 @@ def read(
         time_format,
         None if xtce is None else Path(xtce),
     )
-    log = None if labels is None else _sources(labels, Options())[0]
+    log = None if labels is None else find_sources([labels], Options())[0]
     pairs = fault_files.items() if isinstance(fault_files, Mapping) else fault_files or ()
 
     # A file may be named twice, as by a glob and by a fault. The log may lie among the rest.
-    unique: dict[Any, Source] = {}
+    unique: dict[object, Source] = {}
     for fault, given in [("", sources), *pairs]:
-        for source in _sources(given, options):
-            twin = unique.get(_identity(source), source)
-            unique[_identity(source)] = replace(
-                source, faults=twin.faults | fault_set(clean(fault))
-            )
-    unique.pop(log and _identity(log), None)
+        for source in find_sources(_listed(given), options):
+            faults = unique.get(source.identity, source).faults | fault_set(clean(fault))
+            unique[source.identity] = replace(source, faults=faults)
+    if log:
+        unique.pop(log.identity, None)
     if not unique:
         raise InputError("there is no telemetry to read")
     return Telemetry(tuple(unique.values()), options, log)
@@ -181,55 +128,15 @@ def read(
 
 def read_table(path: str | PathLike[str]) -> pl.DataFrame:
     """Return the table in a file, as numbers and text, giving no meaning to its columns."""
-    source = _sources(path, Options())[0]
-    with scratch_files() as scratch, blaming(source.name):
-        return plain_frame(_only_table(source, scratch))
+    source = find_sources([path], Options())[0]
+    with scratch_files() as scratch:
+        table = widest_table(source, scratch)
+        with blaming(source.name):
+            return plain_frame(table)
 
 
 def _listed(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, list | tuple | set | Iterator) else [given]
-
-
-def _sources(given: Any, options: Options) -> list[Source]:
-    sources = []
-    items = _listed(given)
-    for number, item in enumerate(items, 1):
-        if isinstance(item, str | PathLike):
-            sources += [
-                Source(name, stray=stray) for name, stray in find_files(fspath(item), options)
-            ]
-        elif isinstance(item, pl.DataFrame | pl.LazyFrame) or (
-            hasattr(item, "iloc") and item.ndim == 2
-        ):
-            sources.append(Source(f"frame {number}" if len(items) > 1 else "frame", item))
-        else:
-            raise InputError(f"telemetry is a path or a data frame, not a {type(item).__name__}")
-    return sources
-
-
-def _identity(source: Source) -> Any:
-    return Path(source.name).resolve() if source.frame is None else id(source.frame)
-
-
-def _files(source: Source, options: Options, scratch: Scratch) -> Sequence[tuple[str, Path | None]]:
-    return unpack(source.name, options, scratch) if source.frame is None else [(source.name, None)]
-
-
-def _only_table(source: Source, scratch: Scratch) -> Table:
-    """Return the largest table in a source: a workbook may have a sheet of notes besides."""
-    if source.frame is not None:
-        return open_frame(source.frame)
-    _, path = unpack(source.name, Options(), scratch)[0]
-    return max(open_tables(path, Options(), scratch), key=lambda table: len(table.columns))
-
-
-@contextmanager
-def _passing_over(source: str, passed: list[NoTelemetryError]) -> Iterator[None]:
-    try:
-        with blaming(source):
-            yield
-    except NoTelemetryError as error:
-        passed.append(error)
+    return list(given) if isinstance(given, list | tuple | Iterator) else [given]
 
 
 def _chunks(recording: Recording) -> Iterator[Chunk]:

@@ -27,10 +27,9 @@ def open_parquet(path: Path) -> Table:
     schema = scan.collect_schema()
     limits.check_columns(len(schema))
     rows = scan.select(pl.len()).collect().item()
-    if rows * len(schema) <= limits.KEPT_VALUES and path.stat().st_size < limits.BLOCK_BYTES:
+    if rows <= (size := 4 * block_rows(len(schema))):
         return open_frame(scan)
     top = _flat(scan.head(1).collect())
-    size = 4 * block_rows(top.width)
 
     def blocks(columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         direct = all(column in schema for column in columns)
@@ -38,7 +37,7 @@ def open_parquet(path: Path) -> Table:
         for start in range(0, rows, size):
             yield pick(_flat(wanted.slice(start, size).collect()), columns)
 
-    return Table(top.columns, blocks)
+    return Table(top.columns, blocks, rows // size + 1)
 
 
 def open_json(path: Path) -> Table:

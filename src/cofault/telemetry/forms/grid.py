@@ -47,7 +47,8 @@ def find_header(rows: Sequence[Row], options: Options) -> Header:
     if not filled:
         raise NoTelemetryError("it is empty")
     limits.check_columns(max(map(len, rows)))
-    body = [rows[at] for at in filled[max(len(filled) // 2, len(filled) - 24) :]]
+    plain = [rows[at] for at in filled if not rows[at][0].startswith("#")] or [rows[filled[0]]]
+    body = plain[len(plain) // 2 :][-24:]
     columns = [[cell for cell in cells if cell] for cells in zip_longest(*body, fillvalue="")]
     valued = [at for at, cells in enumerate(columns) if _mostly_values(cells)]
     width = sorted(map(_width, body))[len(body) // 2]
@@ -106,7 +107,8 @@ def _first_data_row(
 ) -> int | None:
     def is_data(row: Row) -> bool:
         cells = _under(row, valued)
-        numbered = [cell for cell in row if cell] == [str(n) for n in range(max(len(valued), 2))]
+        # A frame without names is written with 0, 1, 2 for a header.
+        numbered = len(row) > 2 and all(c == str(n) for n, c in enumerate(filter(None, row)))
         naming = numbered or any(_is_word(c) and _TIME_WORD.search(c) for c in cells)
         return _mostly_values(cells) and not _is_word(cells[0]) and not naming
 

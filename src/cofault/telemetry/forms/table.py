@@ -24,6 +24,8 @@ class Table:
     ----------
     blocks
         Yields the columns asked for, from the first row on, some thousands of rows at a time.
+    block_count
+        About how many blocks there are.
     units, ignored
         By column, the unit or the reason to leave it out, where the form itself states one.
     notes
@@ -34,6 +36,7 @@ class Table:
 
     columns: list[str]
     blocks: Blocks
+    block_count: int
     units: dict[str, str] = field(default_factory=dict)
     ignored: dict[str, str] = field(default_factory=dict)
     notes: dict[str, str] = field(default_factory=dict)
@@ -50,7 +53,7 @@ class Table:
         def blocks(columns: Sequence[str]) -> Iterator[pl.DataFrame]:
             return pick(frame, columns).iter_slices(block_rows(frame.width))
 
-        return cls(frame.columns, blocks, units or {})
+        return cls(frame.columns, blocks, frame.height // block_rows(frame.width) + 1, units or {})
 
     def whole(self, job: str) -> pl.DataFrame:
         """Return all rows at once, which `job` needs."""

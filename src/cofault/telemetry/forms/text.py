@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -26,6 +26,8 @@ Scratch = Callable[[], Path]
 """Names a new temporary file."""
 
 _TOP_BYTES = 2**17
+_AHEAD = 2
+_NOT_TEXT = "it is not text in UTF-8, UTF-16 or Windows-1252; for CCSDS packets, pass --xtce FILE"
 # One field of a table set out with spaces. A date keeps its time, and a name its unit.
 _SPACED_FIELD = re.compile(
     r'"[^"]*"(?!\S)|(?i:date +time\b)|\d+[-/.][-/.\d]+ \d+:\S+|[^\s#%]\S*(?: [(\[][^\s\d]\S*[)\]])?'
@@ -33,14 +35,15 @@ _SPACED_FIELD = re.compile(
 
 
 def _encoding(data: bytes) -> str:
-    if data.isascii() and b"\0" not in data[:64]:
+    # Valid UTF-8 is not put to the detector, which can prefer `Â°C` to `°C`.
+    if b"\0" not in data[:64] and data.decode(errors="ignore").encode() == data:
         return "utf_8"
     from charset_normalizer import from_bytes
 
     # The threshold is off because tables of numbers look like noise to it.
-    best = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    best = from_bytes(data, cp_isolation=["utf_16", "utf_16_le", "cp1252"], threshold=10).best()
     if best is None:
-        raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252")
+        raise InputError(_NOT_TEXT)
     return best.encoding
 
 
@@ -59,7 +62,7 @@ def as_utf8(path: Path, scratch: Scratch) -> Path:
     """Return the file itself if its top is UTF-8 with line feeds, or else a copy that is."""
     with path.open("rb") as file:
         top = file.read(_TOP_BYTES)
-    whole_lines = top if len(top) < _TOP_BYTES else top[: top.rfind(b"\n") // 2 * 2] or top
+    whole_lines = top if len(top) < _TOP_BYTES else top[: (top.rfind(b"\n") + 1) // 2 * 2] or top
     encoding = _encoding(whole_lines)
     if encoding == "utf_8" and not re.search(rb"\r[^\n]", top):
         return path
@@ -83,7 +86,7 @@ def open_text(path: Path, options: Options, scratch: Scratch, separator: str = "
     raw = top_lines(path)
     lines = [line.decode("utf_8_sig", "replace") for line in raw]
     if re.search(r"[\0-\x08]", "".join(lines[:1])):
-        raise InputError("it is not a table; if it holds CCSDS packets, pass --xtce FILE")
+        raise InputError(_NOT_TEXT)
     separator = separator or _separator(lines)
     if separator == " ":
         tabbed = _rewritten(path, "utf_8_sig", scratch(), _with_tabs)
@@ -98,7 +101,14 @@ def open_text(path: Path, options: Options, scratch: Scratch, separator: str = "
     offset = sum(map(len, raw[: ends[header.start]]))
     text = _Text(path, separator, header, offset)
     mark = "," if separator == ";" else None
-    return Table(header.names, text.blocks, header.units, notes=text.notes, decimal_mark=mark)
+    return Table(
+        header.names,
+        text.blocks,
+        text.block_count,
+        header.units,
+        notes=text.notes,
+        decimal_mark=mark,
+    )
 
 
 def _with_tabs(line: str) -> str:
@@ -115,6 +125,7 @@ def _separator(lines: list[str]) -> str:
 
     `csv.Sniffer` works the same way, but gives up on titles and on rows of uneven length.
     """
+    lines = [line for line in lines if line.strip() and not line.startswith("#")]
     lines = lines[:16] + lines[16:][-16:]
 
     def agreement(separator: str) -> int:
@@ -123,9 +134,10 @@ def _separator(lines: list[str]) -> str:
         return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
 
     best = max("\t;|,", key=agreement)
-    outdone = best == "," or 2 * agreement(best) < sum(map(bool, map(str.strip, lines)))
-    enough = max(agreement(best), len(lines) // 4)
-    return " " if outdone and enough < len(lines) and agreement(" ") > enough else best
+    decimal_commas = best == "," and not any(re.search(r"\D,|,\D", line) for line in lines)
+    if decimal_commas or 2 * agreement(best) < len(lines):
+        return " " if agreement(" ") > max(agreement(best), len(lines) // 4) else best
+    return best
 
 
 @dataclass(frozen=True)
@@ -137,16 +149,38 @@ class _Text:
     notes: dict[str, str] = field(default_factory=dict)
 
     def blocks(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+        """Parse ahead of the consumer, so that no core idles while it works."""
+        if self.block_count == 1:
+            yield from (self._parse(data, columns) for data in self._pieces())
+            return
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(_AHEAD) as pool:
+            jobs = (pool.submit(self._parse, data, columns) for data in self._pieces())
+            ahead = deque(islice(jobs, _AHEAD))
+            while ahead:
+                ahead.extend(islice(jobs, 1))
+                yield ahead.popleft().result()
+
+    @property
+    def block_count(self) -> int:
+        return self.path.stat().st_size // limits.BLOCK_BYTES + 1
+
+    def _pieces(self) -> Iterator[bytes]:
+        """Yield the data in pieces of whole rows."""
         with self.path.open("rb") as file:
             file.seek(self.offset)
-            while data := file.read(limits.BLOCK_BYTES):
-                rest = file.readline(limits.LINE_BYTES + 1)
-                limits.check_line(len(rest))
-                data += rest
+            while file.peek(1):
+                start = file.tell()
+                file.seek(limits.BLOCK_BYTES, io.SEEK_CUR)
+                rest = len(file.readline(limits.LINE_BYTES + 1))
+                limits.check_line(rest)
+                file.seek(start)
+                data = file.read(limits.BLOCK_BYTES + rest)
                 if b'"' in data and data.count(b'"') % 2:
                     data += _up_to_quote(file)
                 if data := self._without_cut_row(data):
-                    yield self._parse(data, columns)
+                    yield data
 
     def _without_cut_row(self, data: bytes) -> bytes:
         """Drop a last line that stops short, since its last number may have lost digits."""

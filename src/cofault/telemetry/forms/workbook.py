@@ -24,7 +24,7 @@ def open_workbook(path: Path, options: Options) -> list[Table]:
         book = fastexcel.read_excel(path.read_bytes())
         for name in book.sheet_names:
             text = book.load_sheet(name, header_row=None, dtypes="string").to_polars()
-            if text.null_count().sum_horizontal().sum() < text.height * text.width:
+            if any(cells.count() for cells in text):
                 exact = book.load_sheet(name, header_row=None, dtypes="float").to_polars()
                 tables.append(_table(name, text, exact, options))
     except fastexcel.FastExcelError as error:

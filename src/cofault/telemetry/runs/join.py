@@ -9,12 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from cofault.telemetry import limits, order
+from cofault.telemetry import limits
 from cofault.telemetry.block import Block, Recording, stack
 from cofault.telemetry.chunks import Labels
 from cofault.telemetry.forms.table import blaming
 from cofault.telemetry.labels import union
 from cofault.telemetry.names import distinct, stem
+from cofault.telemetry.runs import order
 
 _NAMELESS = re.compile(r"value|val|reading|column\d")
 

@@ -15,6 +15,7 @@ from cofault.types import Ints
 
 T = TypeVar("T", bound=Hashable)
 
+_HEALTH = ("", "0", "na", "none", "healthy", "normal", "nominal", "ok")
 _BLANK = r"|nan|null|n/a|<na>|nat|[-–—?]+|#\S+"
 _NO_NUMBER = rf"(?i)^({_BLANK}|na|none|nil|missing|no data|undefined|\.)$"
 # Numbers with the decimal mark M and the grouping mark G, except `1,234`, which could be either.
@@ -36,6 +37,11 @@ def clean(cell: Any) -> str:
 def state_key(state: str) -> str:
     """Return what two spellings of one state have in common."""
     return unicodedata.normalize("NFKC", state).casefold().rstrip(".")
+
+
+def fault_set(text: str) -> frozenset[str]:
+    """Return the names in `A+B`. A word for health is no name."""
+    return frozenset(n for n in map(str.strip, text.split("+")) if n.casefold() not in _HEALTH)
 
 
 class Codes(Generic[T]):

@@ -8,14 +8,16 @@ import numpy as np
 import polars as pl
 
 from cofault.errors import InputError
-from cofault.telemetry import lookalikes, order
 from cofault.telemetry.block import Block, Recording, stack
 from cofault.telemetry.chunks import Clock
-from cofault.telemetry.columns import Columns
+from cofault.telemetry.columns import lookalikes
+from cofault.telemetry.columns.parser import Columns
+from cofault.telemetry.columns.time_column import find_time
+from cofault.telemetry.columns.times import DAY
 from cofault.telemetry.forms.table import NoTelemetryError, Table
-from cofault.telemetry.long import long_columns, widen
 from cofault.telemetry.options import Options
-from cofault.telemetry.times import DAY, find_time
+from cofault.telemetry.runs import order
+from cofault.telemetry.runs.long import long_columns, widen
 
 
 def open_recording(source: str, name: str, table: Table, options: Options, room: int) -> Recording:
@@ -38,12 +40,11 @@ def open_recording(source: str, name: str, table: Table, options: Options, room:
         suspects[table.columns[0]] = "the kind of each line"
     suspects = {column: why for column, why in suspects.items() if column not in columns.kept}
     measured = np.array([column not in suspects for column in columns.names])
-    partial = time is not None and bool(np.isnan(kept[0].values)[:, measured].any(axis=0).all())
+    partial = time is not None and bool(
+        (np.isnan(kept[0].values).mean(axis=0) > 0.02)[measured].all()
+    )
 
-    while (room := room - kept[-1].values.size) >= 0 and (block := next(blocks, None)):
-        kept.append(block)
-    if room < 0:
-        kept = []
+    kept = [*kept, *blocks] if kept[0].values.size * table.block_count <= room else []
 
     def rows() -> Iterator[Block]:
         return iter(kept or columns.read(table.blocks(table.columns)))
@@ -55,7 +56,7 @@ def open_recording(source: str, name: str, table: Table, options: Options, room:
         survey.see(block)
     runs = columns.runs.spellings if columns.run else [name]
     crowded = time is not None and survey.repeats > order.MANY_REPEATS * survey.rows
-    if not survey.in_order or (crowded and not partial):
+    if not survey.in_order or (crowded and (kept or not partial)):
         whole, runs = _arranged(stack(rows(), "sorted"), runs, columns, suspects, partial)
         kept = [whole]
         survey.span = (whole.times.min(), whole.times.max())
@@ -109,17 +110,19 @@ def _arranged(
 
     copies = not clashing and order.repeated(ordered).mean() > order.MANY_REPEATS / 3
     copies &= order.clashes(ordered, measured) == 0
-    pasted = not (columns.run or partial or copies) and (clashing or time.clock.kind == "seconds")
+    pasted = not columns.run and (
+        clashing or (time.clock.kind == "seconds" and not (partial or copies))
+    )
     if pasted and (parts := order.restarts(block)) is not None:
         notes["order"] = "time starts again, so each stretch is a run of its own"
         return replace(block, runs=parts), [f"{runs[0]} {n + 1}" for n in range(parts[-1] + 1)]
 
     falls = (np.diff(block.times) < 0) & (np.diff(block.runs) == 0)
-    if clashing and not partial:
-        if falls.any() and not (np.diff(block.times) <= 0).all():
+    if clashing:
+        if (falls.any() and (np.diff(block.times) > 0).any()) or not np.ptp(block.times):
             raise InputError(
                 f"many rows give other readings for the same {time.columns[0]};"
-                " pass --run with the column that tells the recordings apart"
+                " pass --time with a finer column, or --run with one that tells recordings apart"
             )
         ordered = order.by_time(block[::-1]) if falls.any() else ordered
         ordered = stack(map(order.spread, ordered.by_run()), "sorted")

@@ -1,29 +1,22 @@
-"""Finds the time in a table, and reads it as seconds."""
+"""Reads a column of times as seconds."""
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from cofault.errors import InputError
-from cofault.telemetry import stamps
-from cofault.telemetry.cells import Numerals, clean, decimal_mark, written
 from cofault.telemetry.chunks import Clock
+from cofault.telemetry.columns import stamps
+from cofault.telemetry.columns.cells import Numerals, clean, decimal_mark, written
 from cofault.telemetry.forms.table import Table
-from cofault.telemetry.names import listing, matching, split_unit, stem, words
-from cofault.telemetry.options import Options
+from cofault.telemetry.names import split_unit, stem, words
 from cofault.telemetry.units import conversion
 from cofault.types import Bools, Floats
 
 DAY = 86_400.0
-_NAMES = ("time", "timestamp", "datetime", "generationtime", "packettimeseconds", "utc", "date")
-# These name a time only if the column rises like one: `T` is as often a temperature.
-_HINT = re.compile(
-    r"\b(time|timestamp|timeseconds|elapsed|utc|epoch|unix|met|scet|obt|zeit|temps|tiempo)\b"
-    r"|^(t|ts|secs?|seconds|ms|millis|minutes|hours)( \w{1,3})?$|^column 1$"
-)
 _SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "μs": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0}
 _SECONDS |= {"millis": 1e-3, "minutes": 60.0, "hr": 3600.0, "hours": 3600.0, "days": DAY}
 _SPREADSHEET_EPOCH = -25_569 * DAY
@@ -50,69 +43,6 @@ class TimeReader:
         return np.where((seconds > low) & (seconds < high), seconds, np.nan)
 
 
-def find_time(table: Table, top: pl.DataFrame, options: Options) -> TimeReader | None:
-    """Return the reader of the table's time, judged by its `top` rows, or None if it has none."""
-    taken = matching(
-        table.columns, [*options.ignore, *options.keep, options.run or "run", "faults"]
-    )
-    columns = [c for c in table.columns if c not in taken and c not in table.ignored]
-    if options.time is not None:
-        chosen = matching(table.columns, [options.time])[:1]
-        if not chosen:
-            raise InputError(f"it has no column {options.time!r}, only {listing(table.columns)}")
-    else:
-        chosen = sorted(
-            (c for c in columns if stem(c) in _NAMES), key=lambda c: _NAMES.index(stem(c))
-        )
-        chosen = [c for c in chosen if top[c].null_count() < top.height]
-
-    shapes = {cells.name: shape(cells) for cells in top if not cells.dtype.is_numeric()}
-    dated = [c for c in columns if shapes.get(c) in ("stamp", "date")]
-    hinted = [c for c in columns if _HINT.search(words(c))]
-    dated.sort(key=lambda c: c not in hinted)
-    clocks = [c for c in columns if shapes.get(c) == "clock"]
-    rising = (c for c in hinted if c not in shapes and _rises(top[c], table.units.get(c)))
-    column = next(iter(chosen or dated or clocks or rising), None)
-    if column is None:
-        return None
-    date = next((c for c in [column, *dated] if shapes.get(c) == "date"), None)
-    clock = column if shapes.get(column) == "clock" else next(iter(clocks), None)
-    if date and clock and column in (date, clock):
-        day = time_reader(table, top, date, options.time_format)
-        return replace(day, columns=(date, clock), parse=lambda d, c: day.parse(d) + _clock(c))
-    return time_reader(table, top, column, options.time_format)
-
-
-def shape(cells: pl.Series) -> str | None:
-    """Say whether a column mostly holds a `stamp`, a bare `date` or a `clock` reading."""
-    if cells.dtype in (pl.Time, pl.Duration):
-        return "clock"
-    if cells.dtype not in (pl.String, pl.Date, pl.Datetime):
-        return None
-    sample = [cell.strip() for cell in _spread(cells).cast(pl.String)]
-    if 2 * sum(
-        bool(re.match(r"\d+[-/.: ].*[-/.: ]|\d+[-:T]|\w+ \d+,? \d", s)) for s in sample
-    ) <= len(sample):
-        return None
-    clocks = sum(
-        bool(re.fullmatch(r"(\d+ days?,? )?[\d:]+:\d\d([.,]\d+)?( ?[AaPp][Mm])?", s))
-        for s in sample
-    )
-    dotted = all(re.fullmatch(r"\d\d?\.\d\d\.\d\d", s) for s in sample) and "date" not in stem(
-        cells.name
-    )
-    if dotted or 2 * clocks > len(sample):
-        return "clock"
-    layouts = [stamps.stamp_format(s) for s in stamps.plain_stamps(pl.Series(sample))]
-    if 2 * sum(map(bool, layouts)) <= len(sample):
-        return None
-    timed = (
-        f and "%M" in f and not re.search(r"[ T]00:00:00[.0]*$", s)
-        for f, s in zip(layouts, sample, strict=True)
-    )
-    return "stamp" if any(timed) else "date"
-
-
 def time_reader(table: Table, top: pl.DataFrame, column: str, asked: str | None) -> TimeReader:
     """Return a reader for one column. `asked` is an order of day and month, or a format."""
     cells = top[column]
@@ -124,12 +54,14 @@ def time_reader(table: Table, top: pl.DataFrame, column: str, asked: str | None)
     if asked and not order and np.isfinite(_stamps(cells.head(100), asked, None)).any():
         kind = Clock("utc" if stamps.has_zone(asked) else "local")
         return TimeReader((column,), kind, lambda c: _stamps(c, asked, None))
-    if shape(cells) == "clock":
-        return TimeReader((column,), Clock(), _clock, daily=bool(np.nanmax(_clock(cells)) < DAY))
-    if shape(cells) is None:
+    if stamps.shape(cells) == "clock":
+        return TimeReader(
+            (column,), Clock(), clock_seconds, daily=not (clock_seconds(cells) >= DAY).any()
+        )
+    if stamps.shape(cells) is None:
         return _numeric_reader(cells, table.units.get(column) or split_unit(column)[1])
 
-    example = next(c for c in stamps.plain_stamps(_spread(cells)) if stamps.stamp_format(c))
+    example = next(filter(stamps.stamp_format, stamps.sample(cells)))
     order = order or _order(table, column, example)
     layout = stamps.stamp_format(example, order) or ""
     shifted = layout.endswith("z") and not re.search(r"[+-]00(:?00)?$", example)
@@ -154,23 +86,7 @@ def keep_timed(
     return timed
 
 
-def _spread(cells: pl.Series) -> pl.Series:
-    present = cells.drop_nulls()
-    return present.gather_every(max(len(present) // 8, 1))
-
-
-def _rises(cells: pl.Series, unit: str | None) -> bool:
-    unit = unit or split_unit(cells.name)[1]
-    steps = np.diff(cells.drop_nulls().cast(pl.Float64).to_numpy())
-    steps = steps[steps != 0] * (-1 if (steps < 0).mean() > 0.5 else 1) if len(steps) else steps
-    if len(steps) < max(len(cells) // 50, 1) or (unit and _seconds_in(unit) is None):
-        return False
-    explicit = len(stem(cells.name)) > 3 and words(cells.name) != "column 1"
-    even = np.abs(steps - np.median(steps)) <= 0.05 * np.median(steps)
-    return bool((steps > 0).mean() >= 0.9 and (explicit or unit or even.mean() >= 0.8))
-
-
-def _seconds_in(unit: str) -> float | None:
+def seconds_in(unit: str) -> float | None:
     if unit.lower() in _SECONDS:
         return _SECONDS[unit.lower()]
     scale = conversion(unit, "s")
@@ -191,7 +107,7 @@ def _stamps(cells: pl.Series, layout: str, order: str | None) -> Floats:
     return _from_microseconds(stamps.parse_stamps(cells.cast(pl.String), layout, order))
 
 
-def _clock(cells: pl.Series) -> Floats:
+def clock_seconds(cells: pl.Series) -> Floats:
     if cells.dtype in (pl.Time, pl.Duration):
         return _from_microseconds(cells.cast(pl.Duration("us")).cast(pl.Int64))
     return stamps.parse_clock(cells.cast(pl.String)).to_numpy()
@@ -232,7 +148,7 @@ def _numeric_reader(cells: pl.Series, unit: str | None) -> TimeReader:
         numerals = Numerals.of(sample, decimal_mark([sample]) or ",", unit)
     if numerals is None:
         raise InputError(
-            f"{_spread(cells)[0]!r} in {column} is not a time in a known form;"
+            f"{stamps.sample(cells)[0]!r} in {column} is not a time in a known form;"
             " pass --time-format FORMAT, or --time with another column"
         )
 
@@ -242,26 +158,27 @@ def _numeric_reader(cells: pl.Series, unit: str | None) -> TimeReader:
 
     values = np.unique(numbers(cells))
     values = values[np.isfinite(values)]
-    middle = values[len(values) // 2] if len(values) else 0.0
     unit = numerals.unit or unit
-    scale = (_seconds_in(unit) if unit else _SECONDS.get(words(column).rpartition(" ")[2])) or 1.0
-    for ticks in (1e0, 1e3, 1e6, 1e9):
-        if 1e9 <= middle / ticks < 4e9 and (scale == 1 or round(scale * ticks, 6) == 1):
-            return TimeReader((column,), Clock("utc"), lambda c, t=ticks: numbers(c) / t)
-    if (
-        19_700_101e6 < middle < 21_000_101e6
-        and np.isfinite(_stamps(cells, "%Y%m%d%H%M%S", None)).any()
-    ):
-        return TimeReader((column,), Clock("local"), lambda c: _stamps(c, "%Y%m%d%H%M%S", None))
+    scale = (seconds_in(unit) if unit else _SECONDS.get(words(column).rpartition(" ")[2])) or 1.0
+    clock, convert = _meaning(column, values, unit, scale)
+    return TimeReader((column,), clock, lambda cells: convert(numbers(cells)))
+
+
+def _meaning(
+    column: str, values: Floats, unit: str | None, scale: float
+) -> tuple[Clock, Callable[[Floats], Floats]]:
+    """Tell by their size whether numbers are Unix stamps, dates in disguise or elapsed time."""
+    middle = values[len(values) // 2] if len(values) else 0.0
+    ticks = 1e3 ** np.floor(np.log10(max(middle, 1)) / 3 - 3)
+    if 1 <= ticks <= 1e9 and middle / ticks < 4e9 and (scale == 1 or np.isclose(scale * ticks, 1)):
+        return Clock("utc"), lambda numbers: numbers / ticks
+    if 19_700_101e6 < middle < 21_000_101e6 and scale == 1:
+        return Clock("local"), lambda numbers: _stamps(pl.Series(numbers), "%Y%m%d%H%M%S", None)
     if unit is None and 32_874 < middle < 73_051 and _are_days(column, values):
-        return TimeReader(
-            (column,), Clock("local"), lambda c: np.round(numbers(c) * DAY + _SPREADSHEET_EPOCH, 3)
-        )
-    return TimeReader(
-        (column,),
-        Clock(),
-        lambda c: numbers(c) * scale if scale >= 1 else numbers(c) / round(1 / scale),
-    )
+        return Clock("local"), lambda days: np.round(days * DAY + _SPREADSHEET_EPOCH, 3)
+    if scale < 1:  # 300 / 1000 is 0.3 to the last bit, and 300 * 0.001 need not be.
+        return Clock(), lambda numbers: numbers / round(1 / scale)
+    return Clock(), lambda numbers: numbers * scale
 
 
 def _are_days(column: str, values: Floats) -> bool:

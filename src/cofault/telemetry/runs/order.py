@@ -117,7 +117,7 @@ def aligned(block: Block, measured: Bools) -> Block:
     merged = merge(replace(block, times=times))
     moved = known[np.diff(times, prepend=np.nan) == 0][:, measured].sum()
     lost = known[:, measured].sum() - (~np.isnan(merged.values[:, measured])).sum()
-    return merged if lost <= 0.25 * moved else block
+    return merged if lost < 0.25 * moved else block
 
 
 def merge(block: Block) -> Block:

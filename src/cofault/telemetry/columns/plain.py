@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from cofault.telemetry.cells import Numerals, decimal_mark, written
+from cofault.telemetry.columns.cells import Numerals, decimal_mark, written
 from cofault.telemetry.forms.table import Table
 from cofault.telemetry.names import is_nameless
 

@@ -14,7 +14,7 @@ _IN_DOUBT = re.compile(r"\d\d?([-/.])\d\d?\1(\d{4}|\d\d)(?!\d)")
 _DATES = {
     r"\d{4}([-/.:])\d{3}(?![\d.])": "%Y{0}%j",
     r"\d{4}([-/.])\d\d?\1\d\d?": "%Y{0}%m{0}%d",
-    r"\d{8}(?=[T _]\d|$)": "%Y%m%d",
+    r"\d{8}(?=[T _]\d)": "%Y%m%d",
     r"\d\d?([-/ ]?)[A-Za-z]{3,9}\1\d{4}": "%d{0}%B{0}%Y",
     r"\d\d?([-/ ])[A-Za-z]{3}\1\d\d": "%d{0}%b{0}%y",
     r"[A-Za-z]{3,9} \d\d?(,?) \d{4}": "%B %d{0} %Y",
@@ -24,6 +24,35 @@ _TIME = re.compile(
     r"(?P<half> ?[AaPp][Mm])?(?P<zone> ?[A-Z]{1,5}| )?(?P<offset>[+-]\d\d(:?\d\d)?)?"
 )
 _CLOCK = r"^(?:(\d+)(?: days?,? |d |:))?(\d+)[:.](\d\d)[:.](\d\d(?:[.,]\d+)?)(?: ?([AaPp])[Mm])?$"
+
+
+def sample(cells: pl.Series) -> list[str]:
+    """Return a few cells from all over a column, as text."""
+    present = cells.drop_nulls()
+    few = present.gather_every(max(len(present) // 8, 1)).cast(pl.String)
+    return [re.sub(r"(:\d\d:\d\d),(?=\d)", r"\1.", " ".join(cell[:99].split())) for cell in few]
+
+
+def shape(cells: pl.Series) -> str | None:
+    """Say whether a column mostly holds a `stamp`, a bare `date` or a `clock` reading."""
+    if cells.dtype in (pl.Time, pl.Duration):
+        return "clock"
+    if cells.dtype not in (pl.String, pl.Date, pl.Datetime):
+        return None
+    few = sample(cells)
+    shapes = [found for cell in few if (found := _shape(cell, "date" in cells.name.lower()))]
+    if 2 * len(shapes) <= len(few):
+        return None
+    return "stamp" if "stamp" in shapes else max(shapes, key=shapes.count)
+
+
+def _shape(cell: str, named_date: bool) -> str | None:
+    dotted = re.fullmatch(r"\d\d?\.\d\d\.\d\d", cell) and not named_date
+    if dotted or re.fullmatch(r"(\d+ days?,? )?(\d+:){1,3}\d\d(\.\d+)?( ?[AaPp][Mm])?", cell):
+        return "clock"
+    if layout := stamp_format(cell):
+        return "stamp" if "%M" in layout and not re.search(r"[ T]00:00:00[.0]*$", cell) else "date"
+    return None
 
 
 def possible_orders(cell: str) -> list[str]:
@@ -69,7 +98,7 @@ def parse_stamps(cells: pl.Series, layout: str, order: str | None) -> pl.Series:
     odd = (ticks.is_null() & cells.is_not_null()).arg_true()
     if order is None or odd.is_empty():
         return ticks
-    rest = plain_stamps(cells.gather(odd))
+    rest = _plain(cells.gather(odd))
     shapes = rest.filter(rest.str.replace_all(r"\d", "0").is_first_distinct()).drop_nulls()
     found = _parse(rest, layout)
     for other in dict.fromkeys(stamp_format(cell, order) for cell in shapes.head(50)):
@@ -78,7 +107,7 @@ def parse_stamps(cells: pl.Series, layout: str, order: str | None) -> pl.Series:
     return ticks.scatter(odd, found)
 
 
-def plain_stamps(cells: pl.Series) -> pl.Series:
+def _plain(cells: pl.Series) -> pl.Series:
     """Trim the cells, and give a fraction of a second its point."""
     text = cells.str.normalize("NFKC").str.strip_chars().str.replace_all(r"\s+", " ")
     return text.str.replace(r"(:\d\d:\d\d),(\d)", "${1}.${2}")
@@ -86,7 +115,7 @@ def plain_stamps(cells: pl.Series) -> pl.Series:
 
 def parse_clock(cells: pl.Series) -> pl.Series:
     """Return the seconds in `13:05:00`, `1:05 PM` or `2 days 01:00:00`."""
-    text = plain_stamps(cells).str.replace(r"^(\d+:\d\d)( ?[AaPp][Mm])?$", "${1}:00${2}")
+    text = _plain(cells).str.replace(r"^(\d+:\d\d)( ?[AaPp][Mm])?$", "${1}:00${2}")
     text = text.str.replace(r"^(\d+:\d\d\.\d+)$", "0:${1}")
     *parts, half = text.str.extract_groups(_CLOCK).struct.unnest()
     days, hours, minutes, seconds = (

@@ -7,15 +7,24 @@ import numpy as np
 import polars as pl
 
 from cofault.errors import InputError
-from cofault.telemetry import limits, lookalikes
+from cofault.telemetry import limits
 from cofault.telemetry.block import Block
-from cofault.telemetry.cells import Codes, Numerals, clean, decimal_mark, state_key, written
 from cofault.telemetry.chunks import Channel
+from cofault.telemetry.columns import lookalikes
+from cofault.telemetry.columns.cells import (
+    Codes,
+    Numerals,
+    clean,
+    decimal_mark,
+    fault_set,
+    state_key,
+    written,
+)
+from cofault.telemetry.columns.stamps import shape
+from cofault.telemetry.columns.times import TimeReader, keep_timed
 from cofault.telemetry.forms.table import NoTelemetryError, Table
-from cofault.telemetry.labels import fault_set
 from cofault.telemetry.names import is_nameless, listing, matching, named, split_unit
 from cofault.telemetry.options import Options
-from cofault.telemetry.times import TimeReader, keep_timed, shape
 from cofault.types import Bools, Floats, Ints
 
 _SAMPLE = 2_000
