@@ -63,10 +63,10 @@ def main() -> None:
     titles = ("Mean accuracy (%)", "Mean number of attributes")
     for panel, title, grid in zip(panels, titles, means.transpose(2, 0, 1), strict=True):
         figure.colorbar(panel.pcolormesh(DELTAS, ZETAS, grid))
-        panel.plot(0.9, 0.4, "o", color="white", markeredgecolor="black", label="default")
+        panel.plot(0.9, 0.4, "o", color="white", markeredgecolor="black")
         panel.set(title=title, xlabel="δ", ylabel="ζ")
         print(f"{title}: {grid.min():.1f} to {grid.max():.1f}; {grid[7, 17]:.1f} at the default")
-    panels[0].legend(loc="upper left")
+    figure.suptitle("The dot marks the default", fontsize="medium")
     figure.savefig(options.picture, dpi=90)
 
 

@@ -106,7 +106,7 @@ def signature(
 
     If neighbouring rows are alike, as in a time series, give them in order and set `block_rows`
     to a few times their correlation length. Rows are then shuffled in blocks. Even a perfect
-    column needs about a dozen blocks in all to stand out.
+    column needs about 16 blocks in all to stand out.
     """
     rough_set_model(delta=delta)  # Checks its range.
     if block_rows < 1:
