@@ -48,6 +48,10 @@ def test_frames():
         assert_reads_as(frame, FRAME)
 
 
+def test_elapsed_time_in_a_frame():
+    assert only(FRAME.head(2).with_columns(pl.col("time") - FRAME[0, 0])).times == [0, 10]
+
+
 def test_a_frame_is_left_as_it_was():
     frame = pl.DataFrame({" bus": [1.0, float("inf"), -1.0]})
     assert only(frame, missing=-1).columns == {"bus": [1, None, None]}

@@ -13,6 +13,11 @@ def test_a_faults_column_is_never_a_channel():
     assert "Faults" not in seen.columns
 
 
+def test_labels_do_not_change_what_is_read(write):
+    seen = only(write('faults,time,a\n#1,0,1.234\n"1,5",1,2.345\nmax,2,1.111\n'))
+    assert (seen.faults, seen.columns) == (["#1", "1,5", "max"], {"a": [1.234, 2.345, 1.111]})
+
+
 def test_data_without_labels_has_none():
     assert only(ELAPSED).faults is None
 

@@ -72,7 +72,7 @@ def test_the_extra_columns_of_yamcs(write):
 
 @pytest.mark.parametrize("nameless", [False, True])
 def test_a_file_for_each_channel(write, tmp_path, nameless):
-    frame = FRAME.drop("mode")
+    frame = FRAME
     for name in frame.columns[1:]:
         table = frame.select("time", pl.col(name).alias("value" if nameless else name))
         write(as_csv(table), f"pass/{name}.csv")
@@ -192,6 +192,15 @@ def test_a_streamed_file_reads_as_a_whole_one(tmp_path, request, form, shuffle):
     request.getfixturevalue("small_blocks")
     assert [(s.run.name, s.run.step, s.times, s.columns, s.faults) for s in runs(path)] == whole
     assert shuffle or len(list(read(path).chunks())) > len(whole)
+
+
+def test_a_streamed_file_needs_no_time(write, small_blocks):
+    found = runs(write(as_csv(long_recording().drop("time"))))
+    assert [(s.run.name, s.times[-1], s.faults[-1]) for s in found] == [
+        ("0", 249, ""),
+        ("1", 249, "a+b"),
+        ("2", 99, "a+b"),
+    ]
 
 
 def test_only_rows_in_order_may_pass_the_limit(write, small_blocks, monkeypatch):

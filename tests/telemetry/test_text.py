@@ -101,6 +101,10 @@ def test_a_damaged_file_gives_rows_in_order_or_one_line(tmp_path_factory, edits)
         assert str(error).startswith(str(path)) and "\n" not in str(error)
 
 
+def test_a_name_is_never_a_pattern(write):
+    assert list(only(write("time,*,^a.*$,ab\n0,1,2,x\n1,2,3,4\n")).columns.values())[1] == [2, 3]
+
+
 def test_a_units_row_gives_the_units(write):
     seen = only(write("t,V,I\ns,[mV],A\n0,980,1.5\n1,990,1.6\n2,985,1.4\n"))
     assert [(c.name, c.unit) for c in seen.run.channels] == [("V", "mV"), ("I", "A")]
@@ -125,6 +129,7 @@ def test_numbers_can_be_names(write, header):
         ("bus", ["980 mV", "1.02 V", "990 mV"], "V", [0.98, 1.02, 0.99]),
         ("bus (mV)", ["980", "1.02 V", "990mV"], "mV", [980, 1020, 990]),
         ("bus", ["20 °C", "68 °F", "21℃"], "°C", [20, 20, 21]),
+        ("bus", ["1 MW", "500000 mW", "9.9e37 MW"], "MW", [1, 0.0005, None]),
         ("bus", ["45%", "46 %", ""], "%", [45, 46, None]),
         ("bus", ["TRUE", "false", "True"], None, [1, 0, 1]),
         ("bus", ["0x1F", "0x0A", "12"], None, [31, 10, 12]),
@@ -145,6 +150,10 @@ def test_cells_become_numbers(write, header, cells, unit, values):
         ("", "it is empty"),
         (HEADER, "no rows of data"),
         ("time,bus\n0,1 V\n1,2 A\n2,3 V\n", "do not convert"),
+        ("time,bus\n0,980\n1,1.02 V\n2,990\n", "give the unit in every cell"),
+        ('time,a,b\n0,1,"x\n1,2,y\n2,1,y\n', "never closed"),
+        ("Time,a,Time,b\n0,1,0,5\n1,2,2,6\n", "its own Time column"),
+        ("parameter,value\na,1\nb,2\n", "no times"),
         ('time,bus\n0,"1,234"\n1,"2,345"\n', "decimals or thousands"),
         ("time,bus\n0,1,5\n1,2,5\n2,2,7\n", "header has 2 fields but its rows have 3"),
         ("time,a,b\n0,1,2\n1,1,2\ntime,b,a\n2,2,1\n3,2,1\n", "repeated with other columns"),

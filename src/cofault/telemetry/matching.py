@@ -57,7 +57,9 @@ def match(wanted: tuple[Channel, ...], found: tuple[Channel, ...]) -> Match:
     recode, notes = {}, []
     for at, source in pairs.items():
         ours, theirs = wanted[at], found[source]
-        scale = conversion(theirs.unit, ours.unit)
+        # A header in capitals is common, and a change from milli to mega is not.
+        alike = (theirs.unit or "").casefold() == (ours.unit or "").casefold()
+        scale = (1.0, 0.0) if alike else conversion(theirs.unit, ours.unit)
         if ours.states:
             recode[at] = _state_map(ours.states, theirs.states)
         elif theirs.states:

@@ -61,7 +61,11 @@ def distinct(names: Iterable[str]) -> list[str]:
     """Give every column a name of its own, on one line."""
     taken: dict[str, int] = {}
     for position, given in enumerate(names, 1):
-        name = first = " ".join(unicodedata.normalize("NFC", given).split()) or f"column_{position}"
+        text = " ".join(
+            unicodedata.normalize("NFC", given).encode(errors="replace").decode().split()
+        )
+        # Polars takes `*` and `^...$` for patterns wherever it meets them.
+        name = first = re.sub(r"^(\*|\^.*\$)$", r"(\1)", text) or f"column_{position}"
         while name in taken:
             taken[first] += 1
             name = f"{first}_{taken[first]}"

@@ -62,26 +62,29 @@ def open_recordings(
     sources: Iterable[Source], options: Options, scratch: Scratch
 ) -> list[Recording]:
     """Open every table that holds telemetry, and note each that is passed over."""
-    found: list[Recording] = []
+    opened: list[tuple[Recording, bool]] = []
     passed: list[NoTelemetryError] = []
     room = limits.KEPT_VALUES
     for source in sources:
-        own = []
-        for name, table in _tables(source, options, scratch, passed):
+        tables, before = _tables(source, options, scratch, passed), len(opened)
+        for name, table in tables:
             with _passing_over(f"{name}, sheet {table.sheet}" if table.sheet else name, passed):
-                own.append(
-                    open_recording(name, table.sheet or run_name(name), table, options, room)
+                recording = open_recording(
+                    name, table.sheet or run_name(name), table, options, room
                 )
-                room -= own[-1].kept
-        if not own and not source.stray:
+                opened.append((recording, source.stray or len(tables) > 1))
+                room -= recording.kept
+        if len(opened) == before and not source.stray:
             raise passed[-1]
-        # Beside sheets with times, one without holds limits, settings or the like.
-        timed = any(recording.time_column for recording in own)
-        for recording in own:
-            if timed and not recording.time_column:
-                passed.append(NoTelemetryError(f"{recording.runs[0]}: it has no time column"))
-            else:
-                found.append(recording)
+
+    # Beside tables with times, one without that nobody asked for holds limits or settings.
+    timed = any(recording.time_column for recording, _ in opened)
+    found = []
+    for recording, unasked in opened:
+        if unasked and timed and not recording.time_column:
+            passed.append(NoTelemetryError(f"{recording.runs[0]}: it has no time column"))
+        else:
+            found.append(recording)
     if not found:
         raise passed[0]
     found[0].notes.update({str(error): f"passed over {error}" for error in passed})

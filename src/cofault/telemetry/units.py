@@ -24,10 +24,9 @@ def is_unit(text: str) -> bool:
 def conversion(unit: str | None, target: str | None) -> tuple[float, float] | None:
     """Return the scale and offset from `unit` to `target`, or None if there are none.
 
-    An unstated unit is taken to be the other one. So is one that differs in letter case alone,
-    since a header in capitals is common and a change from milli to mega is not.
+    An unstated unit is taken to be the other one.
     """
-    if unit is None or target is None or _plain(unit).casefold() == _plain(target).casefold():
+    if unit is None or target is None or _plain(unit) == _plain(target):
         return 1.0, 0.0
     return _by_pint(_plain(unit), _plain(target))
 

@@ -10,16 +10,15 @@ import numpy as np
 import polars as pl
 
 from cofault.errors import InputError
+from cofault.telemetry.forms.grid import telling
 from cofault.telemetry.units import conversion, is_unit
 from cofault.types import Ints
 
 T = TypeVar("T", bound=Hashable)
 
-_HEALTH = ("", "0", "na", "none", "healthy", "normal", "nominal", "ok")
-_BLANK = r"|nan|null|n/a|<na>|nat|[-–—?]+|#\S+"
+_HEALTH = ("", "0", "false", "na", "none", "healthy", "normal", "nominal", "ok")
+_BLANK = r"|nan|null|n/a|<na>|nat|[-–—?]+|#(n/a|[a-z/0]+[!?]|#+)"
 _NO_NUMBER = rf"(?i)^({_BLANK}|na|none|nil|missing|no data|undefined|\.)$"
-# Numbers with the decimal mark M and the grouping mark G, except `1,234`, which could be either.
-_TELLING = r"^((0|\d{4,}|\d{1,3}([G]\d{3})+)[M]\d+|\d*[M](\d\d?|\d{4,})|\d{1,3}([G]\d{3}){2,})$"
 _ESCAPES = re.compile(r"\x1b\[[\d;]*m|[\0-\x1f\x7f\u200b\ufeff]")
 
 
@@ -87,8 +86,8 @@ def decimal_mark(samples: Iterable[pl.Series]) -> str | None:
             shown.add(".")
         elif cells.dtype == pl.String:
             digits = cells.str.extract(r"^\s*[-+−(]?([\d.,]+)(?:[^\d.,:/]|$)")
-            for mark, other in (".,", ",."):
-                if digits.str.contains(_TELLING.replace("M", mark).replace("G", other)).any():
+            for mark in ".,":
+                if digits.str.contains(telling(mark)).any():
                     shown.add(mark)
     return shown.pop() if len(shown) == 1 else None
 
@@ -105,11 +104,17 @@ class Numerals:
         """Study some cells that `written` returned. Return None if they are mostly words."""
         mark = decimal_mark([sample]) or usual_mark
         numbers, suffixes = _split(sample, mark or ".")
-        counts = suffixes.filter(numbers.is_not_null()).drop_nulls().value_counts().rows()
+        counts = sorted(suffixes.filter(numbers.is_not_null()).drop_nulls().value_counts().rows())
         units = [s for s, n in counts if is_unit(s) or (n == len(sample) > 1 and " " in sample[0])]
         readable = numbers.is_not_null() & (suffixes.is_null() | suffixes.is_in(units))
         if 2 * readable.sum() < len(sample):
             return None
+        bare = sample.filter(suffixes.is_null() & (numbers != 0))
+        if units and len(bare) and unit is None:
+            raise InputError(
+                f"{sample.name} has {bare[0]!r} beside numbers in {units[0]};"
+                " give the unit in every cell, or in the header"
+            )
         if mark is None and len(doubtful := sample.filter(sample.str.contains(r"\d,\d"))):
             if sample.str.contains(r"\d\.\d").any():
                 return cls(".", unit)
@@ -117,11 +122,12 @@ class Numerals:
                 f"the comma in {doubtful[0]!r} in {sample.name} may mark decimals or thousands;"
                 " export the numbers without thousands separators, or with a decimal point"
             )
-        return cls(mark or ".", unit or min(sorted(units), key=len, default=None))
+        return cls(mark or ".", unit or min(units, key=len, default=None))
 
     def read(self, text: pl.Series) -> pl.Series:
         """Return the numbers in cells that `written` returned; null where there is none."""
-        pointed = text if self.mark == "." else text.str.replace_many([",", "."], [".", ","])
+        bare = text.str.strip_suffix(f" {self.unit}") if self.unit else text
+        pointed = bare if self.mark == "." else bare.str.replace_many([",", "."], [".", ","])
         numbers = pointed.cast(pl.Float64, strict=False)
         odd = (numbers.is_null() & text.is_not_null()).arg_true()
         if odd.is_empty():

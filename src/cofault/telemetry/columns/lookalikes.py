@@ -92,7 +92,7 @@ def _by_rise(name: str, values: Floats, times: Floats | None) -> str | None:
         return "a counter"
     # A battery on charge rises too, but does not keep time to the last digit.
     elapsed = None if times is None else np.diff(times)
-    if elapsed is None or not (onward := (elapsed > 0) & (steps > 0)).any():
+    if elapsed is None or (onward := (elapsed > 0) & (steps > 0)).mean() < 0.5:
         return None
     rate = steps[onward].sum() / elapsed[onward].sum()
     error = np.abs(steps - rate * elapsed)[onward]

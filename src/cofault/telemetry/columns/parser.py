@@ -28,6 +28,7 @@ from cofault.telemetry.options import Options
 from cofault.types import Bools, Floats, Ints
 
 _SAMPLE = 2_000
+_ENDLESS = 1e37  # Instruments write 9.9e37 or the largest float for an overflow.
 _SUMMARY = re.compile(r"(?i)\s*(grand )?(totals?|sum|mean|average|min(imum)?|max(imum)?):?\s*")
 
 
@@ -63,7 +64,7 @@ class Columns:
         samples = self._samples(top, [c for c in others if c not in self.ignored])
         self._study(samples)
         self.names = [c for c in others if c in self.numbers or c in self.states]
-        if not self.numbers:
+        if not self.numbers and not (time and self.states):
             raise NoTelemetryError(f"it has no column of numbers among {listing(table.columns)}")
 
         missing = Numerals().read(pl.Series(options.missing, dtype=pl.String).str.replace(",", "."))
@@ -114,14 +115,14 @@ class Columns:
         for name, cells in samples.items():
             unit = split_unit(name)[1] or self.table.units.get(name)
             if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
-                self.numbers[name] = Numerals(unit=unit)
+                self.numbers[name] = Numerals("," if self.table.decimal_comma else ".", unit)
             elif name in times:
                 self.ignored[name] = "a clock"
             elif cells.dtype != pl.String:
                 self.ignored[name] = "neither numbers nor states"
             elif lookalikes.is_hexadecimal(cells):
                 self.ignored[name] = "raw counts in hexadecimal"
-            elif numerals := Numerals.of(cells, mark or self.table.decimal_mark, unit):
+            elif numerals := Numerals.of(cells, "," if self.table.decimal_comma else mark, unit):
                 self.numbers[name] = numerals
             elif cells.n_unique() > limits.STATES // 4:
                 self.ignored[name] = "free text"
@@ -132,7 +133,7 @@ class Columns:
         return state_key(text) if text and text not in self._options.missing else None
 
     def _block(self, frame: pl.DataFrame) -> Block:
-        while frame.height and _SUMMARY.fullmatch(str(frame[-1, 0])) and self._ends_in_total(frame):
+        while self._ends_in_total(frame):
             self.table.notes["total"] = "a row of totals was left out"
             frame = frame.head(-1)
         times = self.time.seconds(frame) if self.time else np.zeros(frame.height)
@@ -164,9 +165,11 @@ class Columns:
         return Block(times, values, self._run_codes(frame[self.run]) if self.run else none, labels)
 
     def _ends_in_total(self, frame: pl.DataFrame) -> bool:
-        """Tell a row of totals from a last row whose first cell is a state such as `MAX`."""
-        first = frame[:, 0]
-        return first.name not in self.states or (first == first[-1]).sum() == 1
+        """Tell a row of totals from the last row of a run or a state named `max`."""
+        first = frame.to_series()
+        if first.dtype != pl.String or first.name == self.label or first.is_empty():
+            return False
+        return bool(_SUMMARY.fullmatch(first[-1] or "")) and (first == first[-1]).sum() == 1
 
     def _to_numbers(self, numbers: dict[str, pl.Series], name: str) -> Bools:
         """Parse one column in place, and return where it holds something else."""
@@ -192,7 +195,7 @@ class Columns:
     ) -> Bools:
         """Return the rows to keep: not blank lines, repeated headers, footers or logged events."""
         keep = ~np.isnan(times)
-        if self.time and keep.all() and not any(wrong.any() for wrong in unread.values()):
+        if (self.time or not numbers) and keep.all() and not any(map(np.any, unread.values())):
             return keep
         read = sum((cells.is_not_null().to_numpy() for cells in numbers.values()), 0 * keep)
         worded = np.any([np.zeros_like(keep), *unread.values()], axis=0)
@@ -225,8 +228,8 @@ class Columns:
         if self._missing:
             numeric = np.array([name in self.numbers for name in frame.columns])
             values[np.isin(values, self._missing) & numeric] = np.nan
-        if (infinite := np.isinf(values)).any():
-            values[infinite] = np.nan
+        if np.fmax.reduce(values, None) > _ENDLESS or np.fmin.reduce(values, None) < -_ENDLESS:
+            values[np.abs(values) > _ENDLESS] = np.nan
             self.table.notes["infinite"] = "infinite values count as missing"
         return values
 

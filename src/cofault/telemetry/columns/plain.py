@@ -11,7 +11,7 @@ def plain_frame(table: Table) -> pl.DataFrame:
     """Return a column as numbers if all its cells are, and otherwise as trimmed text."""
     frame = table.whole("used as a table")
     texts = {cells.name: written(cells) for cells in frame if cells.dtype == pl.String}
-    mark = decimal_mark(texts.get(cells.name, cells) for cells in frame) or table.decimal_mark
+    mark = "," if table.decimal_comma else decimal_mark(texts.get(c.name, c) for c in frame)
     frame = frame.with_columns(_column(frame[name], text, mark) for name, text in texts.items())
     frame = frame.filter(~pl.all_horizontal(pl.all().is_null()))
     unnamed = (c.name for c in frame if is_nameless(c.name) and c.is_null().all())

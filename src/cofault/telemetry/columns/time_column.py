@@ -47,10 +47,13 @@ def find_time(table: Table, top: pl.DataFrame, options: Options) -> TimeReader |
         # A stamp that hardly ever changes is the start of a run or of a query.
         stamped = [c for c in shaped("stamp") if 50 * top[c].n_unique() > top.height]
         rising = (c for c in hinted if not shapes[c] and _rises(table, top, c))
-        dates = (c for c in shaped("date") if top[c].n_unique() > 1)
-        column = next(chain(stamped, shaped("clock"), rising, dates), None)
+        clocks, dates = ([c for c in shaped(k) if top[c].n_unique() > 1] for k in ("clock", "date"))
+        column = next(chain(stamped, clocks, rising, dates), None)
     if column is None:
         return None
+    twin = f"{column}_2"
+    if twin in columns and not top[twin].equals(top[column]):
+        raise InputError(f"each channel has its own {column} column; export one file for each")
 
     date, clock = (
         column if shapes.get(column) == k else next(iter(shaped(k)), None)

@@ -10,7 +10,7 @@ import polars as pl
 from cofault.errors import InputError
 from cofault.telemetry.chunks import Clock
 from cofault.telemetry.columns import stamps
-from cofault.telemetry.columns.cells import Numerals, clean, decimal_mark, written
+from cofault.telemetry.columns.cells import Numerals, clean, written
 from cofault.telemetry.forms.table import Table
 from cofault.telemetry.names import split_unit, stem, words
 from cofault.telemetry.units import conversion
@@ -28,14 +28,14 @@ _YEARS_1_TO_9999 = (-62_135_596_800, 253_402_300_799)
 class TimeReader:
     """Reads seconds from `columns`: NaN where a row has no time.
 
-    `shifted` times carry an offset from UTC. `daily` ones start again at midnight.
+    `shifted` times carry an offset from UTC. Clock readings start again after `period` seconds.
     """
 
     columns: tuple[str, ...]
     clock: Clock
     parse: Callable[..., Floats]
     shifted: bool = False
-    daily: bool = False
+    period: float | None = None
 
     def seconds(self, frame: pl.DataFrame) -> Floats:
         seconds = self.parse(*map(frame.get_column, self.columns))
@@ -55,11 +55,14 @@ def time_reader(table: Table, top: pl.DataFrame, column: str, asked: str | None)
         kind = Clock("utc" if stamps.has_zone(asked) else "local")
         return TimeReader((column,), kind, lambda c: _stamps(c, asked, None))
     if stamps.shape(cells) == "clock":
-        return TimeReader(
-            (column,), Clock(), clock_seconds, daily=not (clock_seconds(cells) >= DAY).any()
-        )
+        # A spreadsheet shows a stamp with a fraction as `59:58.5`, and saves what it shows.
+        period = 3600 if re.fullmatch(r"\d+:\d\d\.\d+", str(cells.drop_nulls()[0])) else DAY
+        wraps = not (clock_seconds(cells) >= period).any()
+        return TimeReader((column,), Clock(), clock_seconds, period=period if wraps else None)
     if stamps.shape(cells) is None:
-        return _numeric_reader(cells, table.units.get(column) or split_unit(column)[1])
+        return _numeric_reader(
+            cells, table.units.get(column) or split_unit(column)[1], table.decimal_comma
+        )
 
     example = next(filter(stamps.stamp_format, stamps.sample(cells)))
     order = order or _order(table, column, example)
@@ -140,12 +143,12 @@ def _order(table: Table, column: str, example: str) -> str:
     )
 
 
-def _numeric_reader(cells: pl.Series, unit: str | None) -> TimeReader:
+def _numeric_reader(cells: pl.Series, unit: str | None, comma: bool) -> TimeReader:
     column = cells.name
-    numerals: Numerals | None = Numerals()
+    numerals: Numerals | None = Numerals("," if comma else ".")
     if not cells.dtype.is_numeric():
         sample = written(cells).drop_nulls()
-        numerals = Numerals.of(sample, decimal_mark([sample]) or ",", unit)
+        numerals = Numerals.of(sample, "," if comma else None, unit)
     if numerals is None:
         raise InputError(
             f"{stamps.sample(cells)[0]!r} in {column} is not a time in a known form;"
@@ -174,6 +177,8 @@ def _meaning(
         return Clock("utc"), lambda numbers: numbers / ticks
     if 19_700_101e6 < middle < 21_000_101e6 and scale == 1:
         return Clock("local"), lambda numbers: _stamps(pl.Series(numbers), "%Y%m%d%H%M%S", None)
+    if 19_700_101 < middle < 21_000_101 and "date" in stem(column):
+        return Clock("local"), lambda numbers: _stamps(pl.Series(numbers), "%Y%m%d", None)
     if unit is None and 32_874 < middle < 73_051 and _are_days(column, values):
         return Clock("local"), lambda days: np.round(days * DAY + _SPREADSHEET_EPOCH, 3)
     if scale < 1:  # 300 / 1000 is 0.3 to the last bit, and 300 * 0.001 need not be.

@@ -33,7 +33,7 @@ def open_parquet(path: Path) -> Table:
 
     def blocks(columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         direct = all(column in schema for column in columns)
-        wanted = scan.select(pl.selectors.by_name(columns)) if direct else scan
+        wanted = scan.select(columns) if direct else scan
         for start in range(0, rows, size):
             yield pick(_flat(wanted.slice(start, size).collect()), columns)
 
@@ -86,12 +86,14 @@ def _values(text: str) -> list[Any]:
 def _records_in(document: Any) -> list[Any]:
     if not isinstance(document, dict):
         return document if isinstance(document, list) else []
+    if all(isinstance(column, dict) and "0" in column for column in document.values()):  # pandas
+        document = {name: list(column.values()) for name, column in document.items()}
     lists = {name: value for name, value in document.items() if isinstance(value, list) and value}
     if tables := [value for value in lists.values() if isinstance(value[0], dict)]:
         return max(tables, key=len)
     if len(set(map(len, lists.values()))) == 1 and len(lists) > 1:
         return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
-    return [document]
+    return [] if lists else [document]
 
 
 def _leaves(record: Any, prefix: str, units: dict[str, str], depth: int) -> dict[str, Any]:
@@ -110,8 +112,13 @@ def _leaves(record: Any, prefix: str, units: dict[str, str], depth: int) -> dict
             for leaf, cell in _leaves(value, inner, units, depth + 1).items():
                 leaves[f"{name}.{leaf}" if leaf in record else leaf] = cell
         else:
-            leaves[name] = "+".join(map(str, value)) if isinstance(value, list) else value
+            leaves[name] = _text(value) if isinstance(value, list) else value
     return leaves
+
+
+def _text(cell: Any) -> str:
+    """Spell a list the way that a `faults` cell does."""
+    return "+".join(map(str, cell)) if isinstance(cell, list | tuple | set) else str(cell)
 
 
 def _flat(frame: pl.DataFrame) -> pl.DataFrame:
@@ -140,7 +147,8 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
         elif cells.dtype.kind in "fiub":
             column = pl.Series(cells.to_numpy(float, na_value=float("nan")), nan_to_null=True)
         else:
-            text = cells.astype(str).to_numpy(object, copy=True)
+            joined = cells.map(_text) if cells.dtype == object else cells
+            text = joined.astype(str).to_numpy(object, copy=True)
             text[cells.isna().to_numpy()] = None
             column = pl.Series(text.tolist(), dtype=pl.String)
         columns.append(column.alias(name))

@@ -10,7 +10,7 @@ import polars as pl
 from cofault.errors import InputError
 from cofault.telemetry import limits
 from cofault.telemetry.forms.table import NoTelemetryError
-from cofault.telemetry.names import distinct, key, matching
+from cofault.telemetry.names import distinct, matching, stem
 from cofault.telemetry.options import Options
 from cofault.telemetry.units import is_unit
 
@@ -21,8 +21,7 @@ _VALUE = re.compile(
     r"[-+−(]?[.,]?\d[-+\d.,:/' \xa0\u202feETZ)]*( ?[^\W\d_]{1,4}| ?[%°]\w?| \S+)?"
     r"|\d\d?[- ]\w{3,9}[- ]\d\d.*|\w{3,9} \d\d?,? \d{4}.*"
 )
-_PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:nan)|")
-_NO_WORD = {"", "?", "na", "n/a", "nan", "null", "none"}
+_NO_WORD = {"", "?", "na", "n/a", "nan", "null", "#n/a"}
 _TIME_WORD = re.compile(r"(?i)time|date|^t$|utc")
 
 Row = Sequence[str]
@@ -32,23 +31,24 @@ Row = Sequence[str]
 class Header:
     """The columns of a grid. Its data begins at row `start`.
 
-    `numeric` lists the columns that may be parsed as plain numbers.
+    `numeric` lists the columns that may be parsed as plain numbers, with a decimal `comma` or not.
     """
 
     names: list[str]
     units: dict[str, str]
     start: int
     numeric: list[str]
+    comma: bool
 
 
-def find_header(rows: Sequence[Row], options: Options) -> Header:
+def find_header(rows: Sequence[Row], options: Options, *, commas_likely: bool = False) -> Header:
     """Tell titles, names, units and data apart, given the top rows with their cells stripped."""
     filled = [at for at, row in enumerate(rows) if any(row)]
     if not filled:
         raise NoTelemetryError("it is empty")
     limits.check_columns(max(map(len, rows)))
-    plain = [rows[at] for at in filled if not rows[at][0].startswith("#")] or [rows[filled[0]]]
-    body = plain[len(plain) // 2 :][-24:]
+    plain = [rows[at] for at in filled if not is_comment(rows[at][0])] or [rows[filled[0]]]
+    body = plain[len(plain) // 2 :][-12:]
     columns = [[cell for cell in cells if cell] for cells in zip_longest(*body, fillvalue="")]
     valued = [at for at, cells in enumerate(columns) if _mostly_values(cells)]
     width = sorted(map(_width, body))[len(body) // 2]
@@ -60,7 +60,7 @@ def find_header(rows: Sequence[Row], options: Options) -> Header:
         above = [at for at in filled if at < first and _could_name(rows[at], valued, width)]
         line = max(reversed(above[-6:]), key=lambda at: _worth_as_names(rows[at]), default=None)
 
-    given = [] if line is None else [rows[line][0].lstrip("#% "), *rows[line][1:]]
+    given = [] if line is None else [re.sub(r"^[#%]\s*(?=\D)", "", rows[line][0]), *rows[line][1:]]
     if line is not None and width > len(given):
         raise InputError(f"its header has {len(given)} fields but its rows have {width}")
     names = distinct(given or [""] * len(columns))
@@ -71,15 +71,34 @@ def find_header(rows: Sequence[Row], options: Options) -> Header:
             stated = (cell.strip("()[]-") for cell in rows[start])
             units = {name: unit for name, unit in zip(names, stated, strict=False) if unit}
         start += 1
-    return Header(names, units, start, _plain_numbers(names, columns, options))
+    mark = _decimal_mark(columns, commas_likely)
+    return Header(names, units, start, _plain_numbers(names, columns, mark, options), mark == ",")
 
 
-def typed(frame: pl.DataFrame, numeric: Sequence[str]) -> pl.DataFrame:
-    """Turn into numbers each of the `numeric` columns of text that holds nothing else."""
-    cells = [frame.get_column(name) for name in numeric if name in frame]
-    numbers = [column.cast(pl.Float64, strict=False) for column in cells]
-    pairs = zip(cells, numbers, strict=True)
-    return frame.with_columns(new for old, new in pairs if new.null_count() == old.null_count())
+def is_comment(line: str) -> bool:
+    return line.startswith("#") and not line[1:2].isdigit()
+
+
+def telling(mark: str) -> str:
+    """Return a pattern for the numbers that show `mark` to be decimal. `1,234` shows nothing."""
+    group = rf"([{',' if mark == '.' else '.'}]\d{{3}})"
+    unlike_a_group = rf"(0|\d{{4,}}|\d{{1,3}}{group}+)[{mark}]\d+|\d*[{mark}](\d\d?|\d{{4,}})"
+    return rf"^({unlike_a_group}|\d{{1,3}}{group}{{2,}})$"
+
+
+def typed(frame: pl.DataFrame, header: Header) -> pl.DataFrame:
+    """Turn into numbers each numeric column of text that holds nothing else."""
+    present = set(frame.columns)
+    text = pl.col(names := [name for name in header.numeric if name in present])
+    pointed = text.str.replace_many([",", "."], [".", ","]) if header.comma else text
+    numbers = frame.select(pointed.cast(pl.Float64, strict=False))
+    sound = []
+    for name in names:
+        cells, parsed = frame.get_column(name), numbers.get_column(name)
+        lost = cells.filter(parsed.is_null()) if parsed.count() < cells.count() else ()
+        if all(cell is None or cell.casefold() in _NO_WORD for cell in lost):
+            sound.append(parsed)
+    return frame.with_columns(sound)
 
 
 def _width(row: Row) -> int:
@@ -95,7 +114,8 @@ def _is_word(cell: str) -> bool:
 
 
 def _mostly_values(cells: Row) -> bool:
-    return sum(map(_is_value, cells)) > sum(map(_is_word, cells))
+    rest = [cell for cell in cells if not _is_value(cell)]
+    return len(cells) - len(rest) > sum(map(_is_word, rest))
 
 
 def _under(row: Row, columns: Sequence[int]) -> list[str]:
@@ -141,14 +161,27 @@ def _is_annotation(row: Row, valued: list[int]) -> bool:
     return not any(row) or (any(map(_is_word, cells)) and not any(map(_is_value, cells)))
 
 
-def _plain_numbers(names: list[str], columns: list[list[str]], options: Options) -> list[str]:
-    if any("," in cell and _is_value(cell) for cells in columns for cell in cells):
-        return []  # Beside `2,5`, a cell such as `1.234` may be over a thousand.
+def _decimal_mark(columns: list[list[str]], commas_likely: bool) -> str | None:
+    """Return the mark that the cells show, or None if their commas could mean either."""
+    numbers = [cell for cells in columns for cell in cells if "," in cell and _is_value(cell)]
+    if not any(re.search(r"^[^:]*\d,\d", number) for number in numbers):
+        return "."
+    digits = [re.sub(r"^[-+−(]| .*", "", cell) for cells in columns for cell in cells]
+    point, comma = (any(map(re.compile(telling(mark)).match, digits)) for mark in ".,")
+    return "," if (comma or commas_likely) and not point else None
+
+
+def _plain_numbers(
+    names: list[str], columns: list[list[str]], mark: str | None, options: Options
+) -> list[str]:
+    if mark is None:
+        return []
+    plain = re.compile(rf"[-+]?\d*([{mark}]\d*)?([eE][-+]?\d+)?")
     runs = matching(names, [options.run] if options.run else [])
     return [
         name
         for name, cells in zip(names, columns, strict=False)
         if name not in runs
-        and key(name) not in ("run", "runid", "faults", "fault")
-        and all(_PLAIN_NUMBER.fullmatch(cell[:100]) for cell in cells)
+        and stem(name) not in ("run", "runid", "faults", "fault")
+        and all(plain.fullmatch(cell) or cell.casefold() in _NO_WORD for cell in cells)
     ]

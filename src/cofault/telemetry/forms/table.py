@@ -30,8 +30,8 @@ class Table:
         By column, the unit or the reason to leave it out, where the form itself states one.
     notes
         Remarks by topic, so that one met in many blocks is made once.
-    decimal_mark
-        The mark to assume if no number shows it.
+    decimal_comma
+        Whether its top rows were found to have decimal commas.
     """
 
     columns: list[str]
@@ -40,7 +40,7 @@ class Table:
     units: dict[str, str] = field(default_factory=dict)
     ignored: dict[str, str] = field(default_factory=dict)
     notes: dict[str, str] = field(default_factory=dict)
-    decimal_mark: str | None = None
+    decimal_comma: bool = False
     sheet: str | None = None
 
     def __post_init__(self) -> None:
@@ -72,10 +72,8 @@ def block_rows(width: int) -> int:
 
 
 def pick(frame: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
-    """Select columns by their very names, where `select` would take `*` as a pattern."""
-    if frame.columns == list(columns):
-        return frame
-    return pl.DataFrame([frame.get_column(column) for column in columns])
+    """Select columns, at no cost if they are all of them: a frame may have thousands."""
+    return frame if frame.columns == list(columns) else frame.select(columns)
 
 
 @contextmanager

@@ -15,7 +15,7 @@ import polars as pl
 
 from cofault.errors import InputError
 from cofault.telemetry import limits
-from cofault.telemetry.forms.grid import TOP_ROWS, Header, find_header, typed
+from cofault.telemetry.forms.grid import TOP_ROWS, Header, find_header, is_comment, typed
 from cofault.telemetry.forms.table import Table, pick
 from cofault.telemetry.options import Options
 
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 Scratch = Callable[[], Path]
 """Names a new temporary file."""
 
-_TOP_BYTES = 2**17
+_TOP_BYTES = 2**16
 _AHEAD = 2
 _NOT_TEXT = "it is not text in UTF-8, UTF-16 or Windows-1252; for CCSDS packets, pass --xtce FILE"
 # One field of a table set out with spaces. A date keeps its time, and a name its unit.
@@ -97,18 +97,12 @@ def open_text(path: Path, options: Options, scratch: Scratch, separator: str = "
     for row in reader:
         rows.append([cell.strip() for cell in row])
         ends.append(reader.line_num)
-    header = find_header(rows, options)
+    header = find_header(rows, options, commas_likely=separator == ";")
     offset = sum(map(len, raw[: ends[header.start]]))
     text = _Text(path, separator, header, offset)
-    mark = "," if separator == ";" else None
-    return Table(
-        header.names,
-        text.blocks,
-        text.block_count,
-        header.units,
-        notes=text.notes,
-        decimal_mark=mark,
-    )
+    table = Table(header.names, text.blocks, text.block_count, header.units, notes=text.notes)
+    table.decimal_comma = header.comma
+    return table
 
 
 def _with_tabs(line: str) -> str:
@@ -125,7 +119,7 @@ def _separator(lines: list[str]) -> str:
 
     `csv.Sniffer` works the same way, but gives up on titles and on rows of uneven length.
     """
-    lines = [line for line in lines if line.strip() and not line.startswith("#")]
+    lines = [line for line in lines if line.strip() and not is_comment(line)]
     lines = lines[:16] + lines[16:][-16:]
 
     def agreement(separator: str) -> int:
@@ -193,10 +187,12 @@ class _Text:
 
     def _parse(self, data: bytes, columns: Sequence[str]) -> pl.DataFrame:
         """Try the fastest parser first, and the most forgiving last."""
-        names, numeric = self.header.names, self.header.numeric
+        names, comma = self.header.names, self.header.comma
         position = {name: at for at, name in enumerate(names)}
         subset = sorted(position[c] for c in columns) if len(columns) < len(names) else None
-        for numbers in (set(numeric), set()):
+        # With decimal commas Polars still takes `1.234` for about one.
+        direct = [] if comma and b"." in data else [set(self.header.numeric)]
+        for numbers in (*direct, set()):
             with suppress(pl.exceptions.PolarsError):
                 frame = pl.read_csv(
                     data,
@@ -204,18 +200,21 @@ class _Text:
                     separator=self.separator,
                     schema={name: pl.Float64 if name in numbers else pl.String for name in names},
                     columns=subset,
+                    decimal_comma=comma,
                 )
-                return pick(frame if numbers else typed(frame, numeric), columns)
+                return pick(frame if numbers else typed(frame, self.header), columns)
 
         rows = []
         text = io.StringIO(data.decode(_encoding(data), "replace"), newline=None)
         for row in _reader(text, self.separator):
+            if row and "\n" in row[-1] and row[-1].count(self.separator) >= len(names) - 1:
+                raise InputError(f"the quote before {row[-1][:20]!r} is never closed")
             if any(map(str.strip, row[len(names) :])):
                 self.notes["long"] = "rows with more fields than the header were left out"
             else:
                 rows.append([cell or None for cell in row] + [None] * (len(names) - len(row)))
         cells = {name: [row[position[name]] for row in rows] for name in columns}
-        return typed(pl.DataFrame(cells, dict.fromkeys(columns, pl.String)), numeric)
+        return typed(pl.DataFrame(cells, dict.fromkeys(columns, pl.String)), self.header)
 
 
 def _up_to_quote(file: io.BufferedReader) -> bytes:

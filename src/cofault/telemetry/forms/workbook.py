@@ -47,8 +47,8 @@ def _table(sheet: str, text: pl.DataFrame, exact: pl.DataFrame, options: Options
     header = find_header(top, options)
     body = grid.slice(header.start)
     body.columns = header.names
-    table = Table.of(typed(body, header.numeric), header.units)
-    table.sheet = sheet
+    table = Table.of(typed(body, header), header.units)
+    table.sheet, table.decimal_comma = sheet, header.comma
     return table
 
 

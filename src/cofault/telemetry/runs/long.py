@@ -30,11 +30,16 @@ _OWNERS = ("measurement", "target", "targetname", "packet", "packetname", "subsy
 
 
 def long_columns(
-    table: Table, top: pl.DataFrame, time: TimeReader, options: Options
+    table: Table, top: pl.DataFrame, time: TimeReader | None, options: Options
 ) -> tuple[str, str] | None:
     """Return the columns that hold each sample's name and value, if the table is long."""
+    if time is None:
+        if named(table.columns, _NAMES) and named(table.columns, _VALUES) and top.width < 4:
+            raise NoTelemetryError("it lists names and values but no times")
+        return None
     keys = [*time.columns, run_column(table, options), named(table.columns, ("faults",))]
-    rest = [c for c in table.columns if c not in keys + matching(table.columns, options.ignore)]
+    taken = {*keys, *matching(table.columns, options.ignore)}
+    rest = [column for column in table.columns if column not in taken]
     name, value = named(rest, _NAMES), named(rest, _VALUES)
     if name and value:
         few = 4 * top[name].n_unique() < top.height
@@ -90,8 +95,8 @@ def widen(
     wide.ignored = {
         c: "not part of a sample" for c in table.columns if c not in used + owners + names
     }
-    wide.notes, wide.decimal_mark = table.notes, table.decimal_mark
-    return wide, replace(time, columns=time.columns[:1], parse=pl.Series.to_numpy, daily=False)
+    wide.notes, wide.decimal_comma = table.notes, table.decimal_comma
+    return wide, replace(time, columns=time.columns[:1], parse=pl.Series.to_numpy, period=None)
 
 
 def _places(times: Floats, runs: Ints, codes: Ints) -> tuple[Floats, Ints, Ints]:

@@ -59,7 +59,7 @@ def clashes(block: Block, measured: Bools) -> float:
     """Return the share of a sorted block's rows that give other readings for the same time."""
     rows = np.flatnonzero(repeated(block))
     differ = np.abs(block.values[rows + 1] - block.values[rows])[:, measured] > 0
-    return float(differ.any(axis=1).sum() / len(block))
+    return float(differ.any(axis=1).sum() / max(len(block), _SHORTEST_RUN))
 
 
 def restarts(block: Block) -> Ints | None:

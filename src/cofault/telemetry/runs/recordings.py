@@ -13,7 +13,6 @@ from cofault.telemetry.chunks import Clock
 from cofault.telemetry.columns import lookalikes
 from cofault.telemetry.columns.parser import Columns
 from cofault.telemetry.columns.time_column import find_time
-from cofault.telemetry.columns.times import DAY
 from cofault.telemetry.forms.table import NoTelemetryError, Table
 from cofault.telemetry.options import Options
 from cofault.telemetry.runs import order
@@ -26,7 +25,7 @@ def open_recording(source: str, name: str, table: Table, options: Options, room:
     if (top := next(frames, None)) is None:
         raise NoTelemetryError("it has no rows of data")
     time = find_time(table, top, options)
-    if time and (long := long_columns(table, top, time, options)):
+    if (long := long_columns(table, top, time, options)) and time:
         table, time = widen(table, time, *long, options)
         frames = table.blocks(table.columns)
         top = next(frames)
@@ -40,6 +39,8 @@ def open_recording(source: str, name: str, table: Table, options: Options, room:
         suspects[table.columns[0]] = "the kind of each line"
     suspects = {column: why for column, why in suspects.items() if column not in columns.kept}
     measured = np.array([column not in suspects for column in columns.names])
+    if not columns.numbers and not measured.any():
+        raise NoTelemetryError("it has times but no readings")
     partial = time is not None and bool(
         (np.isnan(kept[0].values).mean(axis=0) > 0.02)[measured].all()
     )
@@ -89,8 +90,8 @@ def _arranged(
     notes, time = columns.table.notes, columns.time
     if time is None:
         return order.by_time(block), runs
-    if time.daily:
-        days = [np.unwrap(run.times, period=DAY, discont=0.8 * DAY) for run in block.by_run()]
+    if period := time.period:
+        days = [np.unwrap(run.times, period=period, discont=0.8 * period) for run in block.by_run()]
         block = replace(block, times=np.concatenate(days))
     measured = np.array([column not in suspects for column in columns.names])
     ordered = order.by_time(block)
