@@ -10,7 +10,7 @@ import polars as pl
 from cofault.errors import InputError
 from cofault.telemetry import limits
 from cofault.telemetry.forms.table import NoTelemetryError
-from cofault.telemetry.names import distinct, matching, stem
+from cofault.telemetry.names import distinct, matching
 from cofault.telemetry.options import Options
 from cofault.telemetry.units import is_unit
 
@@ -71,8 +71,10 @@ def find_header(rows: Sequence[Row], options: Options, *, commas_likely: bool = 
             stated = (cell.strip("()[]-") for cell in rows[start])
             units = {name: unit for name, unit in zip(names, stated, strict=False) if unit}
         start += 1
-    mark = _decimal_mark(columns, commas_likely)
-    return Header(names, units, start, _plain_numbers(names, columns, mark, options), mark == ",")
+    texts = matching(names, ["run", "run_id", "faults", "fault", options.run or "run"])
+    cells = {name: own for name, own in zip(names, columns, strict=False) if name not in texts}
+    mark = _decimal_mark(list(cells.values()), commas_likely)
+    return Header(names, units, start, _plain_numbers(cells, mark), mark == ",")
 
 
 def is_comment(line: str) -> bool:
@@ -171,17 +173,12 @@ def _decimal_mark(columns: list[list[str]], commas_likely: bool) -> str | None:
     return "," if (comma or commas_likely) and not point else None
 
 
-def _plain_numbers(
-    names: list[str], columns: list[list[str]], mark: str | None, options: Options
-) -> list[str]:
+def _plain_numbers(columns: dict[str, list[str]], mark: str | None) -> list[str]:
     if mark is None:
         return []
-    plain = re.compile(rf"[-+]?\d*([{mark}]\d*)?([eE][-+]?\d+)?")
-    runs = matching(names, [options.run] if options.run else [])
+    plain = re.compile(rf"[-+]?(\d+[{mark}]?|[{mark}]\d)\d*([eE][-+]?\d+)?")
     return [
         name
-        for name, cells in zip(names, columns, strict=False)
-        if name not in runs
-        and stem(name) not in ("run", "runid", "faults", "fault")
-        and all(plain.fullmatch(cell) or cell.casefold() in _NO_WORD for cell in cells)
+        for name, cells in columns.items()
+        if all(plain.fullmatch(cell[:100]) or cell.casefold() in _NO_WORD for cell in cells)
     ]
