@@ -10,7 +10,7 @@ import typer
 
 from cofault.cli.reading import Files, Reading, reading_options
 from cofault.cli.terminal import JsonOption, progress_bar, show, show_json, table, tell
-from cofault.cli.wording import counted, listed, moment, quantity
+from cofault.cli.wording import bare, counted, listed, moment, quantity
 from cofault.findings import ChannelEvidence, Diagnosis, Finding
 
 if TYPE_CHECKING:
@@ -76,7 +76,8 @@ def _finding(finding: Finding, channels: dict[str, "Channel"]) -> tuple[str, ...
     start, end = moment(finding.start), finding.end
     details = [_evidence(first, channels.get(first.name)) for first in finding.channels[:1]]
     if finding.fault is None and len(finding.channels) > 1:
-        details.append(f"also {listed([other.name for other in finding.channels[1:]], at_most=3)}")
+        others = [bare(other.name) for other in finding.channels[1:]]
+        details.append(f"also {listed(others, at_most=3)}")
     if finding.alternatives:
         details.append(f"could be {listed(finding.alternatives)}")
     return (
@@ -92,11 +93,11 @@ def _evidence(evidence: ChannelEvidence, channel: "Channel | None") -> str:
     unit, states = (channel.unit, channel.states) if channel else (None, ())
     observed, expected = (quantity(value, unit, digits=_digits(*values)) for value in values)
     if evidence.symptom in ("noisy", "flat"):
-        return f"{evidence.name} {evidence.symptom}: spread {observed}, expected {expected}"
+        return f"{bare(evidence.name)} {evidence.symptom}: spread {observed}, expected {expected}"
     if states:
         observed, expected = (_state(value, states) for value in values)
     source = " from other channels" if evidence.symptom == "inconsistent" else ""
-    return f"{evidence.name} {observed}, expected {expected}{source}"
+    return f"{bare(evidence.name)} {observed}, expected {expected}{source}"
 
 
 def _digits(observed: float, expected: float) -> int:

@@ -8,7 +8,7 @@ import typer
 
 from cofault.cli.reading import Files, Reading, reading_options
 from cofault.cli.terminal import progress_bar, show, table, tell
-from cofault.cli.wording import counted, listed, percent, quantity
+from cofault.cli.wording import bare, counted, listed, percent, quantity
 from cofault.errors import InputError, ModelFileError
 from cofault.methods import DEFAULT_METHOD, METHODS
 
@@ -112,8 +112,13 @@ def describe_lessons(model: "Model") -> list[str]:
 
 def _faults(model: "Model") -> list[str]:
     rows = [
-        (f.name, str(f.examples), percent(f.recognised, "untried"), listed(f.channels) or "nothing")
-        for f in model.lessons.faults
+        (
+            fault.name,
+            str(fault.examples),
+            percent(fault.recognised, "untried"),
+            listed([bare(channel) for channel in fault.channels], at_most=4) or "nothing",
+        )
+        for fault in model.lessons.faults
     ]
     return table([("fault", "examples", "recognised", "shows in"), *rows]) if rows else []
 
@@ -133,7 +138,7 @@ def _shifts(model: "Model") -> list[str]:
     units = {channel.name: channel.unit for channel in model.layout.channels}
     seen = [name for name, shift in shifts.items() if math.isfinite(shift)]
     blind = [name for name, shift in shifts.items() if not math.isfinite(shift)]
-    rows = [(name, quantity(shifts[name], units.get(name), digits=2)) for name in seen]
+    rows = [(bare(name), quantity(shifts[name], units.get(name), digits=2)) for name in seen]
     lines = table(rows[:_SHIFTS_SHOWN], indent=2)
     if len(rows) > _SHIFTS_SHOWN:
         lines.append(f"  and {len(rows) - _SHIFTS_SHOWN} more, in model.lessons.smallest_shifts")

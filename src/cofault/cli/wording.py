@@ -16,6 +16,13 @@ def listed(names: Sequence[str], at_most: int = 5) -> str:
     return ", ".join(names[:at_most]) + (f" and {rest} more" if rest > 0 else "")
 
 
+def bare(channel: str) -> str:
+    """Drop the unit from a header such as `power [W]`; it is shown beside the values."""
+    from cofault.telemetry.names import split_unit
+
+    return split_unit(channel)[0]
+
+
 def percent(rate: float | None, otherwise: str = "-") -> str:
     """Never round to 0% or 100%, which would claim "never" or "always"."""
     if rate is None:
