@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from cofault.evaluation.truth import Truth, read_truths
+from cofault.evaluation.truth import Truth, Witnessed
 from cofault.findings import Diagnosis, Finding, Time
 from cofault.metrics import Calibration, NameScores, Share, score_confidence, score_names
 from cofault.model import Model
@@ -108,9 +108,9 @@ class Evaluation:
 
 def evaluate(model: Model, data: Any, *, progress: Progress = no_progress) -> Evaluation:
     """Diagnose labelled `data`, which is anything that `cofault.read` takes, and score that."""
-    telemetry = read(data)
-    truths = read_truths(telemetry)
-    return score(model.diagnose(telemetry, progress=progress), truths, model.faults)
+    telemetry = Witnessed.of(read(data))
+    diagnoses = model.diagnose(telemetry, progress=progress)
+    return score(diagnoses, telemetry.truths, model.faults)
 
 
 def score(

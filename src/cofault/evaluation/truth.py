@@ -1,6 +1,7 @@
 """What the labels say happened in each run."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
 from itertools import groupby
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from cofault.errors import InputError
 from cofault.findings import Time
 from cofault.telemetry import Telemetry
+from cofault.telemetry.chunks import Chunk
 
 
 @dataclass(frozen=True)
@@ -21,20 +23,40 @@ class Truth:
         return frozenset(self.onsets)
 
 
+@dataclass(frozen=True, eq=False)
+class Witnessed(Telemetry):
+    """Telemetry that notes each run's truth as it is read, which spares a second reading."""
+
+    truths: list[Truth] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, telemetry: Telemetry) -> "Witnessed":
+        return cls(**{part.name: getattr(telemetry, part.name) for part in fields(Telemetry)})
+
+    def chunks(self) -> Iterator[Chunk]:
+        self.truths.clear()
+        for _, chunks in groupby(super().chunks(), key=lambda chunk: chunk.run):
+            self.truths.append(Truth({}))
+            for chunk in chunks:
+                _note_onsets(chunk, self.truths[-1].onsets)
+                yield chunk
+
+
 def read_truths(telemetry: Telemetry) -> list[Truth]:
     """Return the truth of each run, in order. A run without labels is an error, not healthy."""
-    truths = []
-    for run, chunks in groupby(telemetry.chunks(), key=lambda chunk: chunk.run):
-        onsets: dict[str, Time] = {}
-        for chunk in chunks:
-            if chunk.labels is None:
-                raise InputError(
-                    f"{run.source} has no labels to score against; "
-                    "add a faults column, or give --labels or --fault"
-                )
-            codes, first_rows = np.unique(chunk.labels.codes, return_index=True)
-            for row, code in sorted(zip(first_rows, codes, strict=True)):
-                for fault in chunk.labels.sets[code]:
-                    onsets.setdefault(fault, run.clock.time(chunk.times[row]))
-        truths.append(Truth(onsets))
-    return truths
+    witnessed = Witnessed.of(telemetry)
+    for _ in witnessed.chunks():
+        pass
+    return witnessed.truths
+
+
+def _note_onsets(chunk: Chunk, onsets: dict[str, Time]) -> None:
+    if chunk.labels is None:
+        raise InputError(
+            f"{chunk.run.source} has no labels to score against; "
+            "add a faults column, or give --labels or --fault"
+        )
+    codes = chunk.labels.codes
+    for row in np.flatnonzero(np.diff(codes, prepend=-1)):
+        for fault in sorted(chunk.labels.sets[codes[row]] - onsets.keys()):
+            onsets[fault] = chunk.run.clock.time(chunk.times[row])
