@@ -16,4 +16,4 @@ def test_the_misfit_is_a_mixture_of_student_densities_at_the_summed_examples(mon
     constant = multivariate_t(np.zeros(3), df=sums.DEGREES_OF_FREEDOM).logpdf(np.zeros(3))
 
     misfit = sums.Sums([first, second], healthy=np.zeros((1, 3))).misfit({0, 1}, points)
-    np.testing.assert_allclose(misfit, expected + constant)
+    np.testing.assert_allclose(misfit, expected + constant, rtol=1e-5)

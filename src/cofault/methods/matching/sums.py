@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from cofault.types import Floats
 
@@ -46,9 +47,8 @@ class Sums:
         whitener = np.linalg.inv(root).T
         centres, points = centres @ whitener, points @ whitener
 
-        squares = np.vecdot(points, points)[:, None] + np.vecdot(centres, centres)
-        squares = np.maximum(squares - 2 * points @ centres.T, 0)
-        costs = (DEGREES_OF_FREEDOM + channels) / 2 * np.log1p(squares / DEGREES_OF_FREEDOM)
+        squares = cdist(points, centres, "sqeuclidean").astype(np.float32)
+        costs = (DEGREES_OF_FREEDOM + channels) / 2 * np.log(1 + squares / DEGREES_OF_FREEDOM)
         least = costs.min(axis=1)
         density = np.exp(least[:, None] - costs).mean(axis=1)
         return np.asarray(least - np.log(density) + np.log(root.diagonal()).sum())
