@@ -7,10 +7,11 @@ from cofault import InputError
 ELAPSED = clean(6).with_columns(time=pl.int_range(6) * 10.0)
 
 
-def test_a_faults_column_is_never_a_channel():
-    seen = only(ELAPSED.with_columns(Faults=pl.Series(["", None, "b + a", "a", "none", "NaN"])))
+@pytest.mark.parametrize("name", ["faults", "Fault"])
+def test_a_faults_column_is_never_a_channel(name):
+    seen = only(ELAPSED.with_columns(pl.Series(name, ["", None, "b + a", "a", "none", "NaN"])))
     assert seen.faults == ["", "", "a+b", "a", "", ""]
-    assert "Faults" not in seen.columns
+    assert name not in seen.columns
 
 
 def test_labels_do_not_change_what_is_read(write):

@@ -167,6 +167,12 @@ def test_values_that_stand_for_no_reading():
     assert only(frame, missing=["-9999.0", "SUN"]).columns["mode"][0] is None
 
 
+def test_a_slow_channel_among_written_blanks_is_found():
+    row = pl.int_range(9000)
+    slow = pl.when(row % 5 == 1).then(pl.lit("3.5")).otherwise(pl.lit("n/a"))
+    assert only(clean(9000).with_columns(slow=slow)).columns["slow"][:2] == [None, 3.5]
+
+
 @pytest.fixture
 def small_blocks(monkeypatch):
     monkeypatch.setattr(limits, "BLOCK_BYTES", 2000)

@@ -25,7 +25,7 @@ _CAPTION = re.compile(
     r"|^(target|packet|source|result|measurement|file|comments?|remarks?|notes?|description)$"
     r"|^tags "
 )
-_LABEL = re.compile(r"^(is )?(anomaly|anomalous|changepoint|labels?|class|faulty?|fault number)$")
+_LABEL = re.compile(r"^(is )?(anomaly|anomalous|changepoint|labels?|class|faulty|fault number)$")
 _TIME_UNITS = (None, "s", "ms", "us", "μs", "min", "h", "sec", "seconds", "RN")
 _TICKS_A_SECOND = np.array([1e9, 1e6, 1e3, 1, 1 / 60, 1 / 3600, 1 / 86_400])
 _ENOUGH = 20

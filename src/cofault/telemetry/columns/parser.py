@@ -41,6 +41,10 @@ def run_column(table: Table, options: Options) -> str | None:
     raise InputError(f"it has no column {options.run!r}, only {listing(table.columns)}")
 
 
+def label_column(table: Table) -> str | None:
+    return named((c for c in table.columns if not split_unit(c)[1]), ("faults", "fault"))
+
+
 class Columns:
     """Decides from a table's `top` block how to read it, and then reads any block that way."""
 
@@ -49,7 +53,7 @@ class Columns:
     ) -> None:
         self.table, self.time, self._options = table, time, options
         self.run = run_column(table, options)
-        self.label = named(table.columns, ("faults",))
+        self.label = label_column(table)
         self.runs = Codes(lambda text: text or None)
         self.faults = Codes(fault_set)
         self.keys = [*(time.columns if time else ()), *filter(None, (self.run, self.label))]
@@ -103,8 +107,12 @@ class Columns:
         cells = cells.drop_nulls() if cells.has_nulls() else cells
         if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
             return cells
-        cells = cells.gather_every(len(cells) // _SAMPLE + 1)
-        text = written(cells, self._options.missing).drop_nulls()
+        text = written(cells.gather_every(len(cells) // _SAMPLE + 1), self._options.missing)
+        if text.has_nulls() and len(cells) > _SAMPLE:  # The stride may skip a slow channel.
+            text = written(cells, self._options.missing)
+        text = text.drop_nulls()
+        text = text.gather_every(len(text) // _SAMPLE + 1)
+        # `NONE` is a blank among numbers, but alone it is a state.
         return text if len(text) else cells.filter(cells.cast(pl.String).str.contains("(?i)none"))
 
     def _study(self, samples: dict[str, pl.Series]) -> None:

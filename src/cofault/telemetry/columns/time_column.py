@@ -28,7 +28,7 @@ _HINT = re.compile(
 
 def find_time(table: Table, top: pl.DataFrame, options: Options) -> TimeReader | None:
     """Return the reader of the table's time, judged by its `top` rows, or None if it has none."""
-    spoken_for = [*options.ignore, *options.keep, options.run or "run", "faults"]
+    spoken_for = [*options.ignore, *options.keep, options.run or "run", "faults", "fault"]
     taken = {*matching(table.columns, spoken_for), *table.ignored}
     columns = [c for c in table.columns if c not in taken and top[c].count()]
     shapes = {column: shape(top[column]) for column in columns}

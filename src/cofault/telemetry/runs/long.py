@@ -8,7 +8,7 @@ import polars as pl
 from cofault.errors import InputError
 from cofault.telemetry import limits
 from cofault.telemetry.columns.cells import Codes, clean
-from cofault.telemetry.columns.parser import run_column
+from cofault.telemetry.columns.parser import label_column, run_column
 from cofault.telemetry.columns.times import TimeReader, keep_timed
 from cofault.telemetry.forms.table import NoTelemetryError, Table, pick
 from cofault.telemetry.names import distinct, key, matching, named, split_unit
@@ -37,7 +37,7 @@ def long_columns(
         if named(table.columns, _NAMES) and named(table.columns, _VALUES) and top.width < 4:
             raise NoTelemetryError("it lists names and values but no times")
         return None
-    keys = [*time.columns, run_column(table, options), named(table.columns, ("faults",))]
+    keys = [*time.columns, run_column(table, options), label_column(table)]
     taken = {*keys, *matching(table.columns, options.ignore)}
     rest = [column for column in table.columns if column not in taken]
     name, value = named(rest, _NAMES), named(rest, _VALUES)
@@ -67,7 +67,7 @@ def widen(
     if frame.is_empty():
         raise NoTelemetryError("it has no rows of data")
 
-    run, label = run_column(table, options), named(table.columns, ("faults",))
+    run, label = run_column(table, options), label_column(table)
     unit = named(table.columns, ("unit", "units"))
     used = [*time.columns, name, value, run, label, unit]
     owners = _owners([column for column in table.columns if column not in used], name)
