@@ -5,40 +5,72 @@ from typing import Self
 
 import numpy as np
 
+from cofault.episodes.coverage import name_some
 from cofault.episodes.watch import Watch
+from cofault.healthy import Health, Tuning, learn_health
+from cofault.healthy.record import Record
+from cofault.healthy.suspects import Suspect
 from cofault.lessons import Lessons
 from cofault.telemetry.chunks import Channel, Clock
-from cofault.telemetry.training import Training, stretches
-from cofault.types import Floats, Progress, no_progress
+from cofault.telemetry.training import Training
+from cofault.types import Progress, no_progress
+
+_MOST_SUSPECTS = 5
+_WANDERING = 20
+"""A channel is said to wander if an offset must be this many times its spread to be seen."""
 
 
 @dataclass(frozen=True)
 class Lookout:
-    """A healthy profile, and an autoregression of the departures from it."""
+    """Finds when something is wrong, from healthy data alone."""
 
-    period: int | None
-    profile: Floats
-    scale: Floats
-    whitener: Floats
-    usual: float
+    health: Health
+    tuning: Tuning
+
+    @property
+    def period(self) -> int | None:
+        """The rows of the repeating cycle, if there is one."""
+        return self.health.cycle.period if self.health.cycle else None
 
     @classmethod
-    def learn(cls, training: Training, progress: Progress = no_progress) -> tuple[Self, Lessons]:
-        parts = [r.rows.values[s] for r in training.runs for s in stretches(r.healthy)]
-        values = np.concatenate(parts)
-        profile, period = np.nanmean(values, axis=0)[None], None
-        if len(parts) > 4 and len({len(part) for part in parts}) == 1:
-            within = np.nanvar(parts, axis=0).mean(axis=0)
-            if np.mean(within < 0.05 * np.nanvar(values, axis=0)) > 0.25:
-                profile, period = np.nanmean(parts, axis=0), len(parts[0])
-        parts = [np.nan_to_num(p - profile[np.arange(len(p)) % len(profile)]) for p in parts]
-        scale = np.concatenate(parts).std(axis=0) + 1e-9
-        pairs = np.concatenate([np.hstack([p[:-1] / scale, p[1:] / scale]) for p in parts])
-        covariance = pairs.T @ pairs / len(pairs) + 1e-4 * np.eye(pairs.shape[1])
-        whitener = np.linalg.inv(np.linalg.cholesky(covariance)).T
-        profile[:, list(training.inputs)] = np.nan
-        usual = float(np.quantile(((pairs @ whitener) ** 2).sum(axis=1), 0.98))
-        return cls(period, profile, scale, whitener, usual), Lessons()
+    def learn(
+        cls, training: Training, progress: Progress = no_progress, tuning: Tuning | None = None
+    ) -> tuple[Self, Lessons]:
+        """Learn from the healthy rows of `training`, including those before a fault."""
+        tuning, record = tuning or Tuning(), Record.gather(training)
+        health, suspects = learn_health(training, record, tuning, progress)
+        names = [training.channels[at].name for at in health.watched]
+        lasting, sudden = health.lasting_shifts(), health.sudden_shifts()
+        shifts = dict(zip(names, np.minimum(lasting, sudden).tolist(), strict=True))
+
+        notes = [_describe(suspect, record, training) for suspect in suspects[:_MOST_SUSPECTS]]
+        if len(suspects) > _MOST_SUSPECTS:
+            notes.append(f"{len(suspects) - _MOST_SUSPECTS} more healthy stretches look faulty")
+        wanders = (lasting > _WANDERING * health.scale) & (lasting > sudden)
+        if wandering := [names[at] for at in np.flatnonzero(wanders)]:
+            notes.append(
+                "these channels wander when healthy, so only sudden or very large changes in them "
+                f"can be seen; more healthy data would help: {name_some(wandering)}"
+            )
+        seen = {name: shift for name, shift in shifts.items() if np.isfinite(shift)}
+        diagnosed = (c.name for at, c in enumerate(training.channels) if at not in training.inputs)
+        if blind := [name for name in diagnosed if name not in seen]:
+            notes.append(f"too few healthy values to watch these channels: {name_some(blind)}")
+        if health.cycle:
+            notes.append(f"the healthy data repeats every {health.cycle.period} rows")
+        return cls(health, tuning), Lessons(smallest_shifts=seen, notes=tuple(notes))
 
     def watch(self, channels: tuple[Channel, ...], clock: Clock) -> Watch:
-        return Watch(self, channels, clock)
+        """Begin a run."""
+        return Watch(self.health, self.tuning, channels, clock)
+
+
+def _describe(suspect: Suspect, record: Record, training: Training) -> str:
+    number = record.stretch_of_rows()[suspect.rows.start]
+    run, last_row = training.runs[record.runs[number]], record.stretches[number].stop - 1
+    rows = np.minimum([suspect.rows.start, suspect.rows.stop - 1], last_row)
+    first, last = (run.clock.time(seconds) for seconds in record.times[rows])
+    place = f"{training.channels[suspect.channel].name} in {run.name} from {first} to {last}"
+    if np.isinf(suspect.strength):
+        return f"{place} is wildly out of range, and was left out of the fit"
+    return f"{place} looks faulty but was learnt as healthy; if it is a fault, label it"

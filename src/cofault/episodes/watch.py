@@ -1,59 +1,112 @@
 """Follows one run."""
 
-from typing import TYPE_CHECKING
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
+from cofault.episodes.coverage import Coverage
+from cofault.episodes.judge import Judge
+from cofault.episodes.scanner import Scan, Scanner
 from cofault.episodes.seen import Event, Seen
-from cofault.findings import ChannelEvidence, Finding
+from cofault.findings import Finding
+from cofault.healthy import Health, Reading, Stream, Tuning
+from cofault.healthy.tuning import SPANS, TICK
 from cofault.telemetry.chunks import Channel, Clock, Rows
+from cofault.types import Floats
 
-if TYPE_CHECKING:
-    from cofault.episodes.lookout import Lookout
+HISTORY = 2 * SPANS[-1]
+"""The most rows by which an onset is dated back."""
 
 
 class Watch:
-    """Judges the rows of one run, in order."""
+    """Judges the rows of one run in bounded memory, however they are cut into chunks.
 
-    def __init__(self, lookout: "Lookout", channels: tuple[Channel, ...], clock: Clock) -> None:
-        self._lookout, self._channels, self._clock = lookout, channels, clock
-        self._row = self._onset = 0
-        self._onset_time = self._sum = 0.0
-        self._last = np.empty((0, len(channels)))
+    Attributes
+    ----------
+    findings
+        By episode. One that is still open is added by `finish`.
+    conclusive, notes
+        Set by `finish`: whether enough was checked to call a quiet run healthy, and what was not.
+    """
+
+    def __init__(
+        self, health: Health, tuning: Tuning, channels: tuple[Channel, ...], clock: Clock
+    ) -> None:
+        self._health, self._tuning, self._channels, self._clock = health, tuning, channels, clock
+        self._stream, self._scanner = Stream(health, channels), Scanner(health.limits)
+        self._coverage = Coverage(health)
+        self._judge: Judge | None = None
+        self._past: deque[Reading] = deque()
+        self._past_rows = self._fed = 0
         self.findings: dict[int, Finding] = {}
-        self.conclusive = True
+        self.conclusive = False
         self.notes: tuple[str, ...] = ()
 
     def feed(self, rows: Rows) -> Seen:
-        look, first = self._lookout, self._row
-        self._row += len(rows)
-        phase = np.arange(first, self._row) % len(look.profile)
-        expected = np.where(np.isnan(rows.values), np.nan, look.profile[phase])
-        now = np.nan_to_num(rows.values - expected) / look.scale
-        before = np.vstack([self._last if first else now[:1], now[:-1]])
-        self._last = now[-1:]
-        surprise = ((np.hstack([before, now]) @ look.whitener) ** 2).sum(axis=1) / look.usual - 1
-        events = []
-        for at, gain in enumerate([] if self.findings else surprise.tolist()):
-            if self._sum <= 0:
-                self._sum, self._onset, self._onset_time = 0.0, first + at, rows.times[at]
-            self._sum += gain
-            if self._sum > 3:
-                top = int(np.abs(now[at]).argmax())
-                evidence = ChannelEvidence(
-                    self._channels[top].name,
-                    "high" if now[at, top] > 0 else "low",
-                    float(rows.values[at, top]),
-                    float(expected[at, top]),
-                )
-                start, detected = map(self._clock.time, (self._onset_time, rows.times[at]))
-                self.findings[0] = Finding(None, start, detected, None, 0.9, (evidence,))
-                events.append(Event(first + at, "opened", 0, self._onset))
-                break
-        cycle = phase if look.period else None
-        return Seen(first, rows.times, rows.values, expected, cycle, tuple(events))
+        """Take further rows, and return those that can now be judged."""
+        self._fed += len(rows)
+        return self._see(self._stream.feed(rows.times, rows.values))
 
     def finish(self) -> Seen:
-        none = self._last[:0]
-        phase = np.empty(0, int) if self._lookout.period else None
-        return Seen(self._row, np.empty(0), none, none, phase)
+        """End the run, and return the rows that were still held back."""
+        seen = self._see(self._stream.finish())
+        for episode in self._judge.open.values() if self._judge else ():
+            self.findings[episode.id] = episode.finding(self._channels, self._clock, ended=False)
+        self.findings = dict(sorted(self.findings.items()))
+        self.conclusive, self.notes = self._coverage.verdict(self._channels, self._clock)
+        return seen
+
+    def _see(self, readings: Iterable[Reading]) -> Seen:
+        first_row, events, parts = self._coverage.rows, [], []
+        for reading in readings:
+            row, scan = self._coverage.rows, self._scanner.scan(reading)
+            if scan.hot.any() or (self._judge and self._judge.open):
+                events += self._decide(row, reading, scan)
+            self._remember(reading)
+            real = reading if row + len(reading) <= self._fed else reading[: self._fed - row]
+            parts.append((real.times, real.values, self._checked(real), real.phases))
+        if not parts:
+            none = np.empty((0, len(self._channels)))
+            parts = [(np.empty(0), none, none, np.empty(0, int))]
+        joined = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
+        times, observed, expected, phases = joined
+        phase = phases if self._health.cycle else None
+        return Seen(first_row, times, observed, expected, phase, tuple(events))
+
+    def _checked(self, reading: Reading) -> Floats:
+        """Count the cells that were checked, and return what was expected of them."""
+        watched, missing = self._health.watched, np.isnan(reading.residuals)
+        self._coverage.add(reading, missing)
+        unchecked = missing | ~reading.checked[:, None]
+        if len(watched) < len(self._channels):
+            among_watched, unchecked = unchecked, np.ones(reading.values.shape, bool)
+            unchecked[:, watched] = among_watched
+        expected = reading.expected.copy()
+        expected[unchecked] = np.nan
+        return expected
+
+    def _remember(self, reading: Reading) -> None:
+        self._past.append(reading)
+        self._past_rows += len(reading)
+        while self._past_rows - len(self._past[0]) >= HISTORY:
+            self._past_rows -= len(self._past.popleft())
+
+    def _decide(self, first_row: int, reading: Reading, scan: Scan) -> list[Event]:
+        judge = self._judge = self._judge or Judge(self._health, self._tuning)
+        rows, events = Reading.join([*self._past, reading]), []
+        for tick, hot in enumerate(scan.hot.tolist()):
+            if not (hot or judge.open):
+                continue
+            row, stop = first_row + tick * TICK, self._past_rows + (tick + 1) * TICK
+            recent = rows[max(stop - HISTORY, 0) : stop]
+            opened, closed = judge.judge(row, recent, scan.ratios(tick))
+            for episode in sorted(opened, key=lambda episode: episode.detected):
+                events.append(Event(episode.detected.row, "opened", episode.id, episode.start.row))
+            for episode in closed:
+                events.append(Event(row + TICK - 1, "closed", episode.id, episode.last.row))
+                self.findings[episode.id] = episode.finding(self._channels, self._clock, ended=True)
+        # The last tick of a run is filled up with blank rows.
+        last = self._fed - 1
+        return [replace(e, row=min(e.row, last), since=min(e.since, last)) for e in events]

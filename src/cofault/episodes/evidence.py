@@ -1,0 +1,105 @@
+"""What an episode's alarms saw, told in the user's names and units."""
+
+import numpy as np
+
+from cofault.findings import ChannelEvidence, Symptom
+from cofault.healthy import Health, Reading
+from cofault.healthy.columns import zero_filled
+from cofault.healthy.views import View
+from cofault.telemetry.chunks import Channel
+from cofault.types import Bools, Floats, Ints
+
+MOST_CHANNELS = 10
+
+
+class Evidence:
+    """Running sums for each signal, above and below, over the rows that its alarms cover.
+
+    Attributes
+    ----------
+    peaks : (signals,)
+        The greatest multiple of its limit that each signal reached.
+    """
+
+    def __init__(self, health: Health) -> None:
+        self._health = health
+        self.peaks, self._early_peaks = np.zeros((2, len(health.view)))
+        self._rows, self._observed, self._expected, self._signal = np.zeros((4, 2, len(self.peaks)))
+
+    def channels(self, own: bool = False) -> Ints:
+        """Return the watched channels that have raised an alarm, by `own` signals if so asked."""
+        health = self._health
+        return np.unique(health.channel[(self.peaks > 0) & (health.own | (not own))])
+
+    def rise(self, signals: Ints, strengths: Floats, lateness: float) -> None:
+        """Note how strong some alarms are. Late ones count for less: a cause shows first."""
+        self.peaks[signals] = np.maximum(self.peaks[signals], strengths)
+        early = strengths / (1 + lateness)
+        self._early_peaks[signals] = np.maximum(self._early_peaks[signals], early)
+
+    def add(self, signals: Ints, sides: Ints, covered: Bools, rows: Reading) -> None:
+        """Add the `rows` that the alarms cover. `covered` is (rows, signals)."""
+        health = self._health
+        channel, view = health.channel[signals], health.view[signals]
+        implied = health.views.implied(rows.residuals)
+        shift = np.where(view == View.LEVEL, 0, implied[:, channel])
+        if len(switching := health.views.levels.columns):
+            levelled = np.isin(channel, switching) & health.own[signals]
+            shift[:, levelled] = health.views.levels.nearest(implied)[:, channel[levelled]]
+        expected = rows.expected[:, health.watched[channel]] + shift * health.scale[channel]
+        self._tally(signals, sides, covered, rows, expected)
+
+    def add_step(self, channel: int, before: float, rows: Reading) -> None:
+        """Add `rows` in which a channel is away from the residual that it had `before` a jump."""
+        health = self._health
+        expected = rows.expected[:, [health.watched[channel]]] + before * health.scale[channel]
+        sides = np.array([1 if np.nansum(rows.residuals[:, channel] - before) > 0 else -1])
+        self._tally(np.array([channel]), sides, np.ones(expected.shape, bool), rows, expected)
+
+    def _tally(
+        self, signals: Ints, sides: Ints, covered: Bools, rows: Reading, expected: Floats
+    ) -> None:
+        observed = rows.values[:, self._health.watched[self._health.channel[signals]]]
+        covered = covered & np.isfinite(observed) & np.isfinite(expected)
+        at = (sides < 0).astype(int), signals
+        self._rows[at] += covered.sum(axis=0)
+        self._observed[at] += observed.sum(axis=0, where=covered)
+        self._expected[at] += expected.sum(axis=0, where=covered)
+        self._signal[at] += zero_filled(rows.signals[:, signals]).sum(axis=0, where=covered)
+
+    def confidence(self) -> float:
+        """An alarm that only touches its limit is right about half the time."""
+        return float(min(1 - 0.5 ** max(self.peaks.max(), 1) ** 2, 0.99))
+
+    def tell(self, channels: tuple[Channel, ...]) -> tuple[ChannelEvidence, ...]:
+        """Return the strongest channels first. A channel's own signals count double."""
+        health = self._health
+        weights = np.log1p(self._early_peaks) * (1 + health.own)
+        scores = np.bincount(health.channel, weights)
+        tallied = np.bincount(health.channel, self._rows.sum(axis=0)) > 0
+        order = [at for at in np.argsort(-scores, kind="stable") if scores[at] and tallied[at]]
+        return tuple(
+            ChannelEvidence(channels[health.watched[at]].name, *self._symptom(at))
+            for at in order[:MOST_CHANNELS]
+        )
+
+    def _symptom(self, channel: int) -> tuple[Symptom, float, float]:
+        """Describe a channel by the signal that covered most rows, its own signals first."""
+        health = self._health
+        rows = self._rows * (health.channel == channel)
+        if (own := rows * health.own).any():
+            # Whatever is stuck away from its level is flat too, and the level says more.
+            rows = own / np.where(health.view == View.ROUGHNESS, 2, 1)
+        at = np.unravel_index(rows.argmax(), rows.shape)
+        sums = (self._observed, self._expected, self._signal)
+        observed, expected, signal = (float(total[at] / self._rows[at]) for total in sums)
+        view, usual = health.view[at[1]], float(health.limits.centre[at[1]])
+        scale = float(health.scale[channel])
+        if view == View.ROUGHNESS:
+            spreads = (usual + signal) ** 2 * scale, usual**2 * scale
+            return "noisy" if signal > 0 else "flat", *spreads
+        if view == View.SURPRISE and abs(observed - expected) < signal * scale:
+            return "noisy", (usual + signal) * scale, usual * scale
+        if view == View.RELATION:
+            return "inconsistent", observed, expected
+        return "high" if observed > expected else "low", observed, expected

@@ -1,0 +1,51 @@
+"""Decides which episode an alarm belongs to."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from cofault.episodes.episode import Episode
+from cofault.healthy import Health, Tuning
+from cofault.healthy.tuning import LAGS
+from cofault.types import Bools
+
+
+class Grouping:
+    """A fault in a plant can move any channel at any time, so an alarm joins an open episode
+    unless it plainly has a cause of its own. Only a jump shows that:
+
+    - a jump that no related channel shares is a misreading, whatever else is going on;
+    - jumps in related channels are a fault in the plant, which no misreading explains.
+    """
+
+    def __init__(self, health: Health, tuning: Tuning) -> None:
+        self._kinship, self._twins = health.kinship, 1 - tuning.kinship
+        self._period = health.cycle.period if health.cycle else 0
+        links = health.views.relation.links() | health.views.surprise.links()
+        self._related = (health.kinship > tuning.kinship) | links | links.T
+        np.fill_diagonal(self._related, False)
+
+    def is_lone(self, channel: int, at: int, jumps: Bools) -> bool:
+        """Say whether a channel jumped alone at row `at` of `jumps`, which is (rows, watched)."""
+        return not (jumps[max(at - LAGS, 0) : at + LAGS + 1] & self._related[channel]).any()
+
+    def home(
+        self, channel: int, row: int, jumped: bool, lone: bool, episodes: Iterable[Episode]
+    ) -> Episode | None:
+        """Return the episode that a new alarm joins, or None if it opens one."""
+        episodes = list(episodes)
+        if holders := [e for e in episodes if channel in e.evidence.channels(own=True)]:
+            return holders[-1]
+        if jumped:
+            episodes = [e for e in episodes if self._explains(e, channel, row, lone)]
+        return max(episodes, key=lambda e: (self._closeness(e, channel), e.id), default=None)
+
+    def _explains(self, episode: Episode, channel: int, row: int, lone: bool) -> bool:
+        # A fault in a cycle shows at some phases only, so it takes a period to show in full.
+        if row - episode.start.row < self._period:
+            return True
+        follows = self._closeness(episode, channel, own=True) > self._twins
+        return not episode.lone and (follows or not lone)
+
+    def _closeness(self, episode: Episode, channel: int, own: bool = False) -> float:
+        return float(self._kinship[channel, episode.evidence.channels(own)].max(initial=0))

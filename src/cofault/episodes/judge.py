@@ -1,0 +1,151 @@
+"""The slow path: turns the alarms of each tick into episodes that open and close."""
+
+import numpy as np
+
+from cofault.episodes.alarms import Alarms, Raised
+from cofault.episodes.episode import Episode, Moment
+from cofault.episodes.evidence import Evidence
+from cofault.episodes.grouping import Grouping
+from cofault.episodes.jumps import Step, find_jumps
+from cofault.healthy import Health, Reading, Tuning
+from cofault.healthy.tuning import LAGS, TICK
+from cofault.healthy.views import View
+from cofault.types import Bools, Floats, Ints
+
+_NOBODY = -1
+
+
+class Judge:
+    """Keeps the open episodes of one run, and the episode that owns each signal's alarm."""
+
+    def __init__(self, health: Health, tuning: Tuning) -> None:
+        self._health, self._tuning = health, tuning
+        self._patience = max(tuning.patience, health.cycle.period + 1 if health.cycle else 0)
+        self._alarms = Alarms(health.limits.reach, self._patience)
+        self._grouping = Grouping(health, tuning)
+        self._owner = np.full(len(health.view), _NOBODY)
+        # A signal that looks back stays raised for some rows after the last affected one.
+        self._echo = (health.view == View.ROUGHNESS) + LAGS * (health.view == View.SURPRISE)
+        self._steps: dict[int, Step] = {}
+        self._opened = 0
+        self.open: dict[int, Episode] = {}
+
+    def judge(
+        self, row: int, recent: Reading, ratios: Floats
+    ) -> tuple[list[Episode], list[Episode]]:
+        """Judge the tick that begins at `row` and ends `recent`. Return what opened and closed."""
+        alarms, tick, known = self._alarms, recent[-TICK:], self._opened
+        self._recent, self._first = recent, row + TICK - len(recent)
+        strengths = np.abs(ratios).max(axis=0).astype(float)
+        strengths[self._health.view == View.ROUGHNESS] **= 2
+
+        was_active = alarms.active.copy()
+        self._credit(*alarms.sustain(row, tick.signals), tick)
+        if raised := alarms.trigger(row, ratios, recent.signals):
+            self._place(raised, row, ratios, strengths, was_active)
+            since = int(raised.covered.any(axis=1).argmax())
+            self._credit(raised.signals, raised.covered[since:], recent[since:])
+        self._hold_steps(row)
+
+        opened = [episode for episode in self.open.values() if episode.id >= known]
+        closed = [e for e in self.open.values() if self._recovered(e, row, tick, strengths)]
+        for episode in closed:
+            del self.open[episode.id]
+            self._owner[self._owner == episode.id] = _NOBODY
+            alarms.forget(episode.last.row + LAGS)
+        return opened, closed
+
+    def _moment(self, row: int) -> Moment:
+        return Moment(int(row), float(self._recent.times[max(row - self._first, 0)]))
+
+    def _credit(self, signals: Ints, covered: Bools, rows: Reading) -> None:
+        """Give each episode the rows that its alarms have come to cover."""
+        alarms = self._alarms
+        for episode in self.open.values():
+            if (owned := self._owner[signals] == episode.id).any():
+                mine = signals[owned]
+                episode.evidence.add(mine, alarms.side[mine], covered[:, owned], rows)
+                ends = np.maximum(alarms.end[mine] - self._echo[mine], alarms.start[mine])
+                episode.extend(self._moment(ends.max()))
+
+    def _place(
+        self, raised: Raised, row: int, ratios: Floats, strengths: Floats, was_active: Bools
+    ) -> None:
+        """Give each new alarm an episode: jumps first, as they came, then the strongest."""
+        health, plain = self._health, strengths[raised.signals] > self._tuning.plain
+        channels, at = health.channel[raised.signals], raised.rows - row
+        jumps = find_jumps(health, self._recent, self._tuning.abruptness)
+        jumped = health.own[raised.signals] & (raised.spans == 1) & jumps[at, channels]
+        for i in np.flatnonzero(jumped):
+            jumped[i] = not self._returns(channels[i], raised.rows[i], was_active)
+
+        for i in np.lexsort((-strengths[raised.signals], raised.rows * jumped, ~jumped)):
+            signal, channel, when = int(raised.signals[i]), int(channels[i]), int(raised.rows[i])
+            apart = bool(jumped[i] and plain[i])
+            lone = apart and self._grouping.is_lone(channel, at[i], jumps)
+            episode = self._grouping.home(channel, when, apart, lone, self.open.values())
+            episode = episode or self._begin(signal, when, int(raised.spans[i]), lone)
+            if episode.detected.row >= row:
+                episode.detected = min(episode.detected, self._moment(when))
+                if raised.spans[i] <= TICK:
+                    episode.start = min(episode.start, self._moment(self._alarms.start[signal]))
+            episode.lone &= channel == episode.lead or not (plain[i] and health.own[signal])
+            self._owner[signal] = episode.id
+            self._rise(episode, raised.signals[i : i + 1], strengths, row)
+            if jumped[i] and abs(ratios[at[i], channel]) <= 1:
+                self._steps[channel] = Step(episode.id, when, *self._around(channel, when))
+
+    def _around(self, channel: int, row: int) -> tuple[float, float]:
+        """Return a channel's residual just before `row`, and at it."""
+        before, after = self._recent.residuals[row - self._first - 1 :, channel][:2]
+        return float(before), float(after)
+
+    def _returns(self, channel: int, row: int, was_active: Bools) -> bool:
+        """Say whether a jump only undoes a fault that was already known."""
+        before, after = self._around(channel, row)
+        return channel in self._steps or bool(was_active[channel] and abs(after) < abs(before))
+
+    def _begin(self, signal: int, row: int, span: int, lone: bool) -> Episode:
+        health, lead = self._health, int(self._health.channel[signal])
+        start, end = self._alarms.start[signal], self._alarms.end[signal]
+        shown = self._recent.values[start - self._first : end - self._first + 1]
+        episode = Episode(
+            self._opened,
+            start=self._moment(start),
+            detected=self._moment(row),
+            last=self._moment(start),
+            lead=lead,
+            lone=lone,
+            can_hide=bool(health.shade.hides(health.watched[lead], shown).mean() < 0.5),
+            patience=max(self._patience, span),
+            evidence=Evidence(health),
+        )
+        self.open[episode.id] = episode
+        self._opened += 1
+        return episode
+
+    def _rise(self, episode: Episode, signals: Ints, strengths: Floats, row: int) -> None:
+        lateness = max(row - episode.detected.row, 0) / self._patience
+        episode.evidence.rise(signals, strengths[signals], lateness)
+
+    def _hold_steps(self, row: int) -> None:
+        for channel, step in list(self._steps.items()):
+            begin = max(step.row, row) - self._first
+            held = step.rows_held(self._recent.residuals[begin - 1 :, channel])
+            if held:
+                episode = self.open[step.episode]
+                episode.evidence.add_step(channel, step.before, self._recent[begin : begin + held])
+                episode.extend(self._moment(self._first + begin + held - 1))
+            if begin + held < len(self._recent):
+                del self._steps[channel]
+
+    def _recovered(self, episode: Episode, row: int, tick: Reading, strengths: Floats) -> bool:
+        """Count the rows in which the fault would have shown, and say whether they suffice."""
+        health = self._health
+        live = np.flatnonzero((self._owner == episode.id) & self._alarms.active)
+        self._rise(episode, live, strengths, row)
+        telling = ~np.isnan(tick.signals[:, episode.lead])
+        if episode.can_hide:
+            telling &= ~health.shade.hides(health.watched[episode.lead], tick.values)
+        episode.cleared += int(telling[max(episode.last.row + 1 - row, 0) :].sum())
+        return episode.cleared >= episode.patience and not len(live)

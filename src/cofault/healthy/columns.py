@@ -1,0 +1,85 @@
+"""Statistics of columns in which NaN marks what is unknown."""
+
+import numpy as np
+
+from cofault.healthy.tuning import TICK
+from cofault.types import Floats, Ints
+
+
+def count_of(values: Floats) -> Ints:
+    return np.asarray(len(values) - np.isnan(values).sum(axis=0))
+
+
+def mean_of(values: Floats) -> Floats:
+    """Return each column's mean over its known rows, or 0 if it has none."""
+    return np.asarray(np.nansum(values, axis=0, dtype=float) / np.maximum(count_of(values), 1))
+
+
+def quantiles_of(values: Floats, *shares: float) -> Floats:
+    """Return (shares, columns) of known values, or NaN for a column that has none."""
+    places = np.round(np.multiply.outer(shares, np.maximum(count_of(values) - 1, 0))).astype(int)
+    return np.take_along_axis(np.sort(values, axis=0), places, axis=0)
+
+
+def zero_filled(values: Floats) -> Floats:
+    return np.where(np.isnan(values), values.dtype.type(0), values)
+
+
+def shared_variance(first: Floats, second: Floats) -> Floats:
+    """Return the squared correlation of each column of `first` with each of `second`."""
+
+    def unit(values: Floats) -> Floats:
+        centred = zero_filled(values - mean_of(values))
+        length = np.linalg.norm(centred, axis=0)
+        moves = length > 1e-9 * np.linalg.norm(zero_filled(values), axis=0)
+        return np.asarray(centred / np.where(moves, length, np.inf))
+
+    return np.asarray((unit(first).T @ unit(second)) ** 2)
+
+
+def by_tick(values: Floats) -> Floats:
+    """View rows as (ticks, TICK, columns).
+
+    The last bits of a matrix product depend on its shape, so streamed rows are multiplied thus.
+    """
+    return values.reshape(len(values) // TICK, TICK, values.shape[1])
+
+
+def long_run_variance(centred: Floats) -> Floats:
+    """Sum each column's autocovariance, out to the lag where it first turns negative.
+
+    The result is the number of rows times the variance of the column's mean. Divided by the
+    column's own variance, it is the rows that it takes to get one independent look.
+    """
+    ticks = by_tick(zero_filled(centred)).sum(axis=1, dtype=float)
+    power = np.abs(np.fft.rfft(ticks, 2 * len(ticks), axis=0)) ** 2
+    covariance = np.fft.irfft(power, axis=0)[: len(ticks)]
+    positive = np.logical_and.accumulate(covariance > 0, axis=0)
+    total = 2 * (covariance * positive).sum(axis=0) - covariance[0]
+    return np.asarray(total / np.maximum(count_of(centred), 1))
+
+
+def looks_at(values: Floats) -> Floats:
+    """Return the number of independent values that each column is worth."""
+    centred = values - mean_of(values)
+    memory = long_run_variance(centred) / np.maximum(mean_of(centred**2), np.finfo(float).tiny)
+    return np.asarray(np.maximum(count_of(values) / np.maximum(memory, 1), 1))
+
+
+def converter_step(readings: Floats) -> float:
+    """Return the step between a channel's values: the gap that most of its range is made of.
+
+    That ignores any jitter about each value. A gap that the channel seldom crosses in one row
+    lies between two modes, and is no step.
+    """
+    ordered = np.sort(readings[~np.isnan(readings)])
+    changes = np.abs(np.diff(readings))
+    changes = changes[changes > 0]
+    if not len(changes):
+        return 0.0
+    tail = len(ordered) // 20
+    gaps = np.sort(np.diff(ordered[tail : len(ordered) - tail]))
+    if not gaps.any():
+        return float(changes.min())
+    usual = gaps[np.searchsorted(np.cumsum(gaps), gaps.sum() / 2)]
+    return float(min(usual, np.quantile(changes, 0.9)))
