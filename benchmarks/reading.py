@@ -1,6 +1,6 @@
 """Time and memory of reading clean CSV files, beside `polars.read_csv`.
 
-    python benchmarks/reading.py [--megabytes 500] [--repeats 3]
+    python benchmarks/reading.py [--megabytes 500] [--repeats 4]
 
 Each figure is the best of a few fresh processes, start-up included.
 """
@@ -45,20 +45,20 @@ def write(path: Path, rows: int, channels: int, run_rows: int | None, stamped: b
     table.write_csv(path, datetime_format="%Y-%m-%dT%H:%M:%S")
 
 
-def measure(script: str, path: Path) -> tuple[float, float]:
-    """Return the seconds and the peak megabytes of one process."""
+def measure(script: str, path: Path) -> tuple[float, float, float]:
+    """Return the seconds, the CPU seconds and the peak megabytes of one process."""
     start = time.perf_counter()
     process = subprocess.Popen([sys.executable, "-c", script, path])
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{script!r} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=float, default=500)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=4)
     arguments = parser.parse_args()
     cases = {
         name: (int(arguments.megabytes * 1e6 / (8.4 * shape[0] + 10 + 10 * shape[2])), *shape)
@@ -66,7 +66,8 @@ def main() -> None:
     }
     cases["52 channels, 240 rows"] = (240, 52, 240, False)
 
-    print("| file | MB | Polars, s | cofault, s | ratio | cofault's peak, MB |\n|" + "---|" * 6)
+    print("| file | MB | Polars, s | cofault, s | ratio | ratio of CPU time | peak, MB |")
+    print("|---" * 7 + "|")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "clean.csv")
         for name, case in cases.items():
@@ -75,10 +76,11 @@ def main() -> None:
                 pool.submit(write, path, *case).result()
             scripts = (POLARS_WITH_DATES if case[-1] else POLARS, COFAULT)
             trials = [[measure(s, path) for s in scripts] for _ in range(arguments.repeats)]
-            (theirs, _), (ours, peak) = (min(side) for side in zip(*trials, strict=True))
+            theirs, ours = (list(map(min, *side, side[0])) for side in zip(*trials, strict=True))
             size = path.stat().st_size / 1e6
-            figures = f"{size:.1f} | {theirs:.2f} | {ours:.2f} | {ours / theirs:.2f} | {peak:.0f}"
-            print(f"| {name} | {figures} |", flush=True)
+            times = f"{theirs[0]:.2f} | {ours[0]:.2f} | {ours[0] / theirs[0]:.2f}"
+            costs = f"{ours[1] / theirs[1]:.2f} | {ours[2]:.0f}"
+            print(f"| {name} | {size:.1f} | {times} | {costs} |", flush=True)
 
 
 if __name__ == "__main__":

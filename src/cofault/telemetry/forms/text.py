@@ -110,7 +110,7 @@ def _with_tabs(line: str) -> str:
 
 
 def _reader(lines: Sequence[str] | io.StringIO, separator: str) -> "Reader":
-    csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.BLOCK_BYTES))
+    csv.field_size_limit(max(csv.field_size_limit(), 8 * limits.BLOCK_BYTES))
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
@@ -157,8 +157,13 @@ class _Text:
                 yield ahead.popleft().result()
 
     @property
+    def _block_bytes(self) -> int:
+        """Each block has a cost for each column, so a wide table takes larger ones."""
+        return limits.BLOCK_BYTES * min(1 + len(self.header.names) // 500, 4)
+
+    @property
     def block_count(self) -> int:
-        return self.path.stat().st_size // limits.BLOCK_BYTES + 1
+        return self.path.stat().st_size // self._block_bytes + 1
 
     def _pieces(self) -> Iterator[bytes]:
         """Yield the data in pieces of whole rows."""
@@ -166,11 +171,11 @@ class _Text:
             file.seek(self.offset)
             while file.peek(1):
                 start = file.tell()
-                file.seek(limits.BLOCK_BYTES, io.SEEK_CUR)
+                file.seek(self._block_bytes, io.SEEK_CUR)
                 rest = len(file.readline(limits.LINE_BYTES + 1))
                 limits.check_line(rest)
                 file.seek(start)
-                data = file.read(limits.BLOCK_BYTES + rest)
+                data = file.read(self._block_bytes + rest)
                 if b'"' in data and data.count(b'"') % 2:
                     data += _up_to_quote(file)
                 if data := self._without_cut_row(data):
