@@ -1,9 +1,12 @@
 import json
 from dataclasses import dataclass
 
+import polars as pl
 import pytest
 
+import cofault
 from cofault.cli import main
+from cofault.simulators import POWER_FAULTS, simulate_power
 
 
 @dataclass(frozen=True)
@@ -32,3 +35,30 @@ def cli(capsys):
         return Result(stop.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def history(tmp_path_factory):
+    """A file of simulated power telemetry: healthy runs, and runs of each single fault."""
+    path = tmp_path_factory.mktemp("power") / "history.parquet"
+    pl.concat(simulate_power(fault, runs=10) for fault in ("", *POWER_FAULTS)).write_parquet(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def model_file(history):
+    """The default method, fitted on `history`. Copy it before changing it."""
+    path = history.with_name("power.cofault")
+    cofault.fit(history).save(path)
+    return path
+
+
+@pytest.fixture
+def simulated(tmp_path):
+    """Write a CSV file with one new run of each scenario: `simulated("", "F1+F2")`."""
+
+    def write(*scenarios, name="pass.csv"):
+        pl.concat(simulate_power(faults, seed=1) for faults in scenarios).write_csv(tmp_path / name)
+        return tmp_path / name
+
+    return write

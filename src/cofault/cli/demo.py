@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 _RUNS_EACH = 10
 _TRIPLE = "F1+F2+F4"
+# In many runs these three empty the battery, and the bus's collapse is a fourth, unknown, fault.
+_SEED_WITHOUT_COLLAPSE = 7
 _START = datetime(2026, 4, 3, 6)
 
 
@@ -45,7 +47,7 @@ def demo(
     model.save(model_file)
     show(*describe_lessons(model))
 
-    write_table(_as_exported([simulate_power(_TRIPLE)]), triple)
+    write_table(_as_exported([simulate_power(_TRIPLE, seed=_SEED_WITHOUT_COLLAPSE)]), triple)
     (truth,) = read_truths(read(triple))
     show("", "Now three faults strike in one pass. The model has never seen them together.")
     show(*table(((f, f"since {moment(t)}") for f, t in truth.onsets.items()), indent=2))

@@ -1,0 +1,27 @@
+from cofault.cli.compare import describe_comparison
+from cofault.evaluation import compare
+from cofault.evaluation.baselines import BASELINES
+from cofault.methods import METHODS
+
+
+def test_every_method_and_baseline_meets_the_same_runs(cli, history, simulated):
+    test = simulated("", "F1", "F4", "F1+F2")
+    rows = cli("compare", history, "--test", test, "--json").json()["methods"]
+    assert [row["method"] for row in rows] == [*METHODS, *BASELINES]
+    for row in rows:
+        counts = {faults: share["count"] for faults, share in row["exact_match_by_count"].items()}
+        assert (counts["0"], counts["1"]) == (1, 2), row["method"]
+    pairs = {row["method"]: row["exact_match_by_count"]["2"]["count"] for row in rows}
+    assert (pairs["matching"], pairs["ML-DT"]) == (1, 0)
+
+
+def test_the_table_has_a_row_each(simulated):
+    train = [simulated("", "F1", name="a.csv")]
+    lines = describe_comparison(compare(train, simulated("F1"), methods=[]))
+    assert lines[0].split("  ")[0] == "method"
+    assert [line.split("  ")[0] for line in lines[1:]] == list(BASELINES)
+
+
+def test_there_must_be_names_to_compare(cli, simulated):
+    healthy = simulated("")
+    assert cli("compare", healthy, "--test", healthy).refused("no labelled fault")
