@@ -8,6 +8,7 @@ from scipy.signal import lfilter
 import cofault
 from cofault.methods.matching.normal import Normal
 from cofault.methods.matching.windows import Window
+from cofault.telemetry.intake import Intake
 
 # The channels of the paper's Table 9, and one fault on channels of its own.
 SHIFTS = {
@@ -99,6 +100,13 @@ def test_a_fault_seen_only_beside_another_is_learnt_too():
     assert model.diagnose(run("array", "cell"))[0].faults == ["array", "cell"]
 
 
+def test_faults_never_seen_apart_stay_unknown_and_the_fit_says_so():
+    model = fit("matching", [("array", "cell")])
+    assert sum("can never be named" in note for note in model.lessons.notes) == 2
+    (diagnosis,) = model.diagnose(run("array", "cell"))
+    assert (diagnosis.verdict, diagnosis.faults) == ("faulty", [])
+
+
 @pytest.mark.parametrize("method", ["matching", "matching-plain"])
 def test_a_saved_model_gives_the_same_diagnosis(method, tmp_path):
     model = fit(method)
@@ -128,3 +136,16 @@ def test_slow_wandering_stays_out_of_a_signature():
     signature = normal.signature(Window(np.arange(200), latest, 0 * latest))
     assert signature[0] == 0
     assert len(signature) <= 3
+
+
+@pytest.mark.parametrize("size", [1, 37])
+def test_findings_do_not_depend_on_the_chunks(matching, size):
+    unseen = run("cell", "on", onsets=(40, 90), until=220)
+    (chunk,) = cofault.read(unseen).chunks()
+    rows = Intake(matching.layout, chunk.run).convert(chunk)
+    tracker = matching.method.track(matching.layout.channels, chunk.run.clock)
+    for start in range(0, len(rows), size):
+        tracker.feed(rows[start : start + size])
+    (whole,) = matching.diagnose(unseen)
+    assert whole.faults == ["cell", "on"]
+    assert tracker.finish().findings == whole.findings

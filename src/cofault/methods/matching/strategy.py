@@ -111,7 +111,13 @@ class Strategy(ABC):
             _lesson(name, len(found), named.get(name, ()), trials)
             for name, found in every_example.items()
         )
-        return replace(blank, faults=faults), replace(lessons, faults=fault_lessons)
+        notes = [
+            f"{name} can never be named: no channel shows it apart from health and other faults"
+            for name in training.faults
+            if not named.get(name)
+        ]
+        lessons = replace(lessons, faults=fault_lessons, notes=(*lessons.notes, *notes))
+        return replace(blank, faults=faults), lessons
 
     def _knowing(self, examples: dict[str, list[Example]]) -> Self:
         faults = []
