@@ -29,7 +29,7 @@ def compare(
     json: JsonOption = False,
     reading: Reading,
 ) -> None:
-    """Fit every method and baseline on FILE..., and score them on other files."""
+    """Fit and score every method and baseline on one split."""
     from cofault import evaluation
 
     with progress_bar() as progress:

@@ -27,7 +27,7 @@ def demo(
         Path, typer.Option(metavar="DIR", help="The folder to write the files to.")
     ] = Path("cofault-demo"),
 ) -> None:
-    """Learn single faults of a simulated satellite, then name three at once."""
+    """Name three simultaneous faults of a simulated satellite."""
     from cofault.evaluation import read_truths
     from cofault.model import fit
     from cofault.simulators import POWER_FAULTS, simulate_power
