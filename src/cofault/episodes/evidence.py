@@ -26,10 +26,11 @@ class Evidence:
         self.peaks, self._early_peaks = np.zeros((2, len(health.view)))
         self._rows, self._observed, self._expected, self._signal = np.zeros((4, 2, len(self.peaks)))
 
-    def channels(self, own: bool = False) -> Ints:
-        """Return the watched channels that have raised an alarm, by `own` signals if so asked."""
+    def channels(self, own_beyond: float | None = None) -> Ints:
+        """Return the channel of each alarm, or only of own signals beyond so many limits."""
         health = self._health
-        return np.unique(health.channel[(self.peaks > 0) & (health.own | (not own))])
+        alarms = self.peaks > 0 if own_beyond is None else health.own & (self.peaks > own_beyond)
+        return health.channel[alarms]
 
     def rise(self, signals: Ints, strengths: Floats, lateness: float) -> None:
         """Note how strong some alarms are. Late ones count for less: a cause shows first."""

@@ -20,6 +20,7 @@ class Grouping:
 
     def __init__(self, health: Health, tuning: Tuning) -> None:
         self._kinship, self._twins = health.kinship, 1 - tuning.kinship
+        self._plain = tuning.plain
         self._period = health.cycle.period if health.cycle else 0
         links = health.views.relation.links() | health.views.surprise.links()
         self._related = (health.kinship > tuning.kinship) | links | links.T
@@ -34,8 +35,11 @@ class Grouping:
     ) -> Episode | None:
         """Return the episode that a new alarm joins, or None if it opens one."""
         episodes = list(episodes)
-        if holders := [e for e in episodes if channel in e.evidence.channels(own=True)]:
-            return holders[-1]
+        if len(episodes) == 1 and not jumped:
+            return episodes[0]
+        for episode in reversed(episodes):
+            if channel == episode.lead or channel in episode.evidence.channels(own_beyond=0):
+                return episode
         if jumped:
             episodes = [e for e in episodes if self._explains(e, channel, row, lone)]
         return max(episodes, key=lambda e: (self._closeness(e, channel), e.id), default=None)
@@ -44,8 +48,8 @@ class Grouping:
         # A fault in a cycle shows at some phases only, so it takes a period to show in full.
         if row - episode.start.row < self._period:
             return True
-        follows = self._closeness(episode, channel, own=True) > self._twins
+        follows = self._closeness(episode, channel, self._plain) > self._twins
         return not episode.lone and (follows or not lone)
 
-    def _closeness(self, episode: Episode, channel: int, own: bool = False) -> float:
-        return float(self._kinship[channel, episode.evidence.channels(own)].max(initial=0))
+    def _closeness(self, episode: Episode, channel: int, own_beyond: float | None = None) -> float:
+        return float(self._kinship[channel, episode.evidence.channels(own_beyond)].max(initial=0))

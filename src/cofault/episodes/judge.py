@@ -75,7 +75,7 @@ class Judge:
         health, plain = self._health, strengths[raised.signals] > self._tuning.plain
         channels, at = health.channel[raised.signals], raised.rows - row
         jumps = find_jumps(health, self._recent, self._tuning.abruptness)
-        jumped = health.own[raised.signals] & (raised.spans == 1) & jumps[at, channels]
+        jumped = (raised.spans == 1) & jumps[at, channels]
         for i in np.flatnonzero(jumped):
             jumped[i] = not self._returns(channels[i], raised.rows[i], was_active)
 
@@ -101,9 +101,13 @@ class Judge:
         return float(before), float(after)
 
     def _returns(self, channel: int, row: int, was_active: Bools) -> bool:
-        """Say whether a jump only undoes a fault that was already known."""
+        """Say whether a jump is a return to health, and so no new cause."""
         before, after = self._around(channel, row)
-        return channel in self._steps or bool(was_active[channel] and abs(after) < abs(before))
+        at = row - self._first
+        implied = self._health.views.implied(self._recent.residuals[at : at + 1])[0, channel]
+        rejoins = self._recent.checked[at] and abs(after - implied) < abs(before - implied) / 2
+        recedes = was_active[channel] and abs(after) < abs(before)
+        return bool(channel in self._steps or rejoins or recedes)
 
     def _begin(self, signal: int, row: int, span: int, lone: bool) -> Episode:
         health, lead = self._health, int(self._health.channel[signal])

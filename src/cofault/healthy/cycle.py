@@ -51,13 +51,14 @@ class Cycle:
                 continue
             # The first cycle sets phase 0. Every other one is turned to match a beat that it
             # has no part in, or noise would be turned into a likeness of itself.
-            total, shared, energy = cycles[0].copy(), 0.0, 0.0
+            total, shared = cycles[0].copy(), []
             for count, cycle in enumerate(cycles[1:], start=1):
                 turned = np.roll(cycle, _best_phase(cycle, total), axis=0)
-                shared += float((turned * total).sum()) / count
-                energy += float((turned**2).sum())
+                shared.append((turned * total).sum() / count)
                 total += turned
-            if shared > least_share * energy:
+            # A rhythm that comes and goes, like a satellite's spin in sunlight, is no cycle.
+            energy = np.mean([(cycle**2).sum() for cycle in cycles])
+            if np.quantile(shared, 0.25) > least_share * energy:
                 return cls(scale, total / len(cycles))
         return None
 

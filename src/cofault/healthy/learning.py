@@ -56,7 +56,8 @@ def learn_health(
     # The final fit may choose other regressors than any fold did, so it must pass its own data.
     calibration = fit.calibration(training.false_alarm_rate, record.run_rows)
     limits = calibration.limits(held_out, stretch).widened(calibration.limits(own_signals, stretch))
-    suspects = find_suspects(held_out, stretch, folds, calibration, watched[views.layout()[1]])
+    channel = watched[views.layout()[1]]
+    suspects = find_suspects(held_out, stretch, folds, calibration, channel, tuning.plain)
 
     settled = fit.values[:, watched]
     trimmed = np.clip(settled, *quantiles_of(settled, 0.01, 0.99))

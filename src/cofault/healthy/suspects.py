@@ -11,8 +11,10 @@ from cofault.healthy.windows import span_means
 from cofault.telemetry.training import stretches
 from cofault.types import Floats, Ints
 
-_WILD_RANGES = 10
+_WILD_RANGES = 2
 _MOST_GLITCHES = 3
+_FEWEST_FOLDS = 3
+"""Of two recordings that differ, nothing says which is the odd one."""
 
 
 @dataclass(frozen=True)
@@ -38,12 +40,19 @@ def find_glitches(values: Floats, channels: Ints) -> list[Suspect]:
 
 
 def find_suspects(
-    signals: Floats, stretch: Ints, folds: list[slice], calibration: Calibration, channel: Ints
+    signals: Floats,
+    stretch: Ints,
+    folds: list[slice],
+    calibration: Calibration,
+    channel: Ints,
+    plain: float,
 ) -> list[Suspect]:
-    """Find what would raise an alarm under limits set without it, the strongest first.
+    """Find what is `plain` times beyond the limits set without it, the strongest first.
 
     `channel` gives the channel of each signal.
     """
+    if len(folds) < _FEWEST_FOLDS:
+        return []
     means = span_means(signals, stretch)
     covered = np.zeros(signals.shape, np.float32)
     for at, fold in enumerate(folds):
@@ -67,7 +76,7 @@ def find_suspects(
     suspects = []
     for spell in stretches(bridged & (np.diff(stretch, append=stretch[-1]) == 0)):
         passed = spell.start + np.flatnonzero(strongest[spell] > 1)
-        if len(passed):
+        if len(passed) and strongest[passed].max() > plain:
             rows_of = slice(int(passed[0]), int(passed[-1]) + 1)
             peaks = covered[rows_of].max(axis=0)
             suspects.append(Suspect(rows_of, int(channel[peaks.argmax()]), float(peaks.max())))
