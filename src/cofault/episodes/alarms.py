@@ -42,6 +42,8 @@ class Alarms:
         1 or -1 for the direction of the latest alarm.
     start, end : (signals,)
         The first and last rows that it covers.
+    patience : (signals,)
+        The rows after `end` for which it stays active. A faint alarm needs more to be cleared.
     """
 
     def __init__(self, reach: Floats, patience: int) -> None:
@@ -51,7 +53,7 @@ class Alarms:
         self.side = np.ones(count, int)
         self.start, self.end = np.zeros(count, int), np.full(count, -1)
         self._bar, self._ceiling, self._floor, self._deficit = np.zeros((4, count))
-        self._patience = np.zeros(count, int)
+        self.patience = np.zeros(count, int)
 
     def sustain(self, row: int, tick: Floats) -> tuple[Ints, Bools]:
         """Advance over the tick that begins at `row`.
@@ -65,7 +67,7 @@ class Alarms:
         grown = best > 0
         self.end[live[grown]] = row + totals.argmax(axis=0)[grown]
         self._deficit[live] = np.maximum(best, 0) - totals[-1]
-        self.active[live] = row + TICK - 1 - self.end[live] < self._patience[live]
+        self.active[live] = row + TICK - 1 - self.end[live] < self.patience[live]
         return live[grown], np.arange(row, row + TICK)[:, None] <= self.end[live[grown]]
 
     def trigger(self, row: int, ratios: Floats, recent: Floats) -> Raised | None:
@@ -108,10 +110,11 @@ class Alarms:
         self.start[signals], self.end[signals] = rows[starts, 0], rows[ends, 0]
         self._bar[signals], self._ceiling[signals], self._floor[signals] = level / 2, ceiling, floor
         self._deficit[signals] = totals[ends, each] - totals[-1]
-        self._patience[signals] = np.maximum(_SPANS[span], self._least_patience)
+        self.patience[signals] = np.maximum(_SPANS[span], self._least_patience)
         covered = (rows >= self.start[signals]) & (rows <= self.end[signals])
         return Raised(signals, _SPANS[span], np.minimum(row + which, stop - 1), covered)
 
-    def forget(self, through: int) -> None:
-        """Let no later alarm rest on the rows up to `through`."""
+    def clear(self, signals: Ints, through: int) -> None:
+        """End these alarms, and let no later one rest on the rows up to `through`."""
+        self.active[signals] = False
         self.end[~self.active] = np.maximum(self.end[~self.active], through)

@@ -43,16 +43,14 @@ class Coverage:
         if self._unfamiliar:
             first, last = map(clock.time, (self._first_unfamiliar, self._last_unfamiliar))
             notes.append(
-                f"only jumps were checked in {self._unfamiliar} rows from {first} to {last}: "
+                f"{self._unfamiliar} rows from {first} to {last} were checked for jumps at most: "
                 "their inputs are missing, or in a mode never seen in training"
             )
         if settling := self.rows - self._checked - self._unfamiliar:
             notes.append(f"{settling} rows just after a command were not checked")
-        fewest = max(FEWEST_ROWS, health.cycle.period if health.cycle else 0)
-        if self._checked < _ENOUGH * fewest:
-            notes.append(
-                f"too short to judge: {self._checked} rows were checked, of {fewest} needed"
-            )
+        fewest = max(FEWEST_ROWS, int(_ENOUGH * health.cycle.period) if health.cycle else 0)
+        if self._checked < fewest:
+            notes.append(f"too short to judge: {self._checked} rows checked, {fewest} needed")
             return False, tuple(notes)
 
         shares = np.minimum((1 - self._missing / self._checked) / health.presence, 1)

@@ -27,8 +27,8 @@ class Episode:
         True while it looks like one misreading: a jump that no related channel shared.
     can_hide
         Whether it showed while its lead channel was at work, so that a rest could hide it.
-    patience, cleared
-        The rows of health that close it, and those seen since `last`.
+    cleared
+        The rows since `last` in which it would have shown.
     """
 
     id: int
@@ -38,7 +38,6 @@ class Episode:
     lead: int
     lone: bool
     can_hide: bool
-    patience: int
     evidence: Evidence
     cleared: int = 0
 

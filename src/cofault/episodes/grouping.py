@@ -26,6 +26,10 @@ class Grouping:
         self._related = (health.kinship > tuning.kinship) | links | links.T
         np.fill_diagonal(self._related, False)
 
+    def has_twin(self, channel: int) -> bool:
+        """Say whether another channel follows this one so closely that it can vouch for it."""
+        return bool((self._kinship[channel, self._related[channel]] > self._twins).any())
+
     def is_lone(self, channel: int, at: int, jumps: Bools) -> bool:
         """Say whether a channel jumped alone at row `at` of `jumps`, which is (rows, watched)."""
         return not (jumps[max(at - LAGS, 0) : at + LAGS + 1] & self._related[channel]).any()

@@ -51,8 +51,9 @@ class Judge:
         closed = [e for e in self.open.values() if self._recovered(e, row, tick, strengths)]
         for episode in closed:
             del self.open[episode.id]
-            self._owner[self._owner == episode.id] = _NOBODY
-            alarms.forget(episode.last.row + LAGS)
+            owned = np.flatnonzero(self._owner == episode.id)
+            self._owner[owned] = _NOBODY
+            alarms.clear(owned, episode.last.row + LAGS)
         return opened, closed
 
     def _moment(self, row: int) -> Moment:
@@ -65,8 +66,7 @@ class Judge:
             if (owned := self._owner[signals] == episode.id).any():
                 mine = signals[owned]
                 episode.evidence.add(mine, alarms.side[mine], covered[:, owned], rows)
-                ends = np.maximum(alarms.end[mine] - self._echo[mine], alarms.start[mine])
-                episode.extend(self._moment(ends.max()))
+                episode.extend(self._moment((alarms.end[mine] - self._echo[mine]).max()))
 
     def _place(
         self, raised: Raised, row: int, ratios: Floats, strengths: Floats, was_active: Bools
@@ -84,7 +84,7 @@ class Judge:
             apart = bool(jumped[i] and plain[i])
             lone = apart and self._grouping.is_lone(channel, at[i], jumps)
             episode = self._grouping.home(channel, when, apart, lone, self.open.values())
-            episode = episode or self._begin(signal, when, int(raised.spans[i]), lone)
+            episode = episode or self._begin(signal, when, lone)
             if episode.detected.row >= row:
                 episode.detected = min(episode.detected, self._moment(when))
                 if raised.spans[i] <= TICK:
@@ -93,7 +93,8 @@ class Judge:
             self._owner[signal] = episode.id
             self._rise(episode, raised.signals[i : i + 1], strengths, row)
             if jumped[i] and abs(ratios[at[i], channel]) <= 1:
-                self._steps[channel] = Step(episode.id, when, *self._around(channel, when))
+                sudden = float(health.sudden_shifts()[channel] / health.scale[channel])
+                self._steps[channel] = Step(episode.id, when, *self._around(channel, when), sudden)
 
     def _around(self, channel: int, row: int) -> tuple[float, float]:
         """Return a channel's residual just before `row`, and at it."""
@@ -105,11 +106,12 @@ class Judge:
         before, after = self._around(channel, row)
         at = row - self._first
         implied = self._health.views.implied(self._recent.residuals[at : at + 1])[0, channel]
-        rejoins = self._recent.checked[at] and abs(after - implied) < abs(before - implied) / 2
+        vouched = self._recent.checked[at] and self._grouping.has_twin(channel)
+        rejoins = vouched and abs(after - implied) < abs(before - implied) / 2
         recedes = was_active[channel] and abs(after) < abs(before)
         return bool(channel in self._steps or rejoins or recedes)
 
-    def _begin(self, signal: int, row: int, span: int, lone: bool) -> Episode:
+    def _begin(self, signal: int, row: int, lone: bool) -> Episode:
         health, lead = self._health, int(self._health.channel[signal])
         start, end = self._alarms.start[signal], self._alarms.end[signal]
         shown = self._recent.values[start - self._first : end - self._first + 1]
@@ -121,7 +123,6 @@ class Judge:
             lead=lead,
             lone=lone,
             can_hide=bool(health.shade.hides(health.watched[lead], shown).mean() < 0.5),
-            patience=max(self._patience, span),
             evidence=Evidence(health),
         )
         self.open[episode.id] = episode
@@ -146,10 +147,12 @@ class Judge:
     def _recovered(self, episode: Episode, row: int, tick: Reading, strengths: Floats) -> bool:
         """Count the rows in which the fault would have shown, and say whether they suffice."""
         health = self._health
-        live = np.flatnonzero((self._owner == episode.id) & self._alarms.active)
-        self._rise(episode, live, strengths, row)
+        alarms, owned = self._alarms, self._owner == episode.id
+        self._rise(episode, np.flatnonzero(owned & alarms.active), strengths, row)
         telling = ~np.isnan(tick.signals[:, episode.lead])
         if episode.can_hide:
             telling &= ~health.shade.hides(health.watched[episode.lead], tick.values)
         episode.cleared += int(telling[max(episode.last.row + 1 - row, 0) :].sum())
-        return episode.cleared >= episode.patience and not len(live)
+        # The plainest of the last symptoms is the quickest to be missed.
+        latest = alarms.patience[owned & (alarms.end > episode.last.row - self._patience)]
+        return bool(episode.cleared >= (latest.min() if len(latest) else self._patience))

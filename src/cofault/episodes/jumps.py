@@ -25,16 +25,19 @@ def find_jumps(health: Health, recent: Reading, abruptness: float) -> Bools:
 class Step:
     """A jump in a channel whose level cannot be judged, as it wanders or its mode is new.
 
-    The level just before the jump stands in for health, until the channel is half way back.
+    The level just before the jump stands in for health, until the channel is half way back, or
+    turns back by a change that is `sudden` for it.
     """
 
     episode: int
     row: int
     before: float
     after: float
+    sudden: float
 
     def rows_held(self, residuals: Floats) -> int:
         """Count the leading rows that are still away. `residuals` begins one row earlier."""
         away = (residuals - self.before) / (self.after - self.before)
-        back = (away[1:] < 0.5) | (np.diff(away) < -0.5)
+        turn = min(self.sudden / abs(self.after - self.before), 0.5)
+        back = (away[1:] < 0.5) | (np.diff(away) < -turn)
         return int(back.argmax()) if back.any() else len(back)

@@ -71,6 +71,6 @@ def _describe(suspect: Suspect, record: Record, training: Training) -> str:
     rows = np.minimum([suspect.rows.start, suspect.rows.stop - 1], last_row)
     first, last = (run.clock.time(seconds) for seconds in record.times[rows])
     place = f"{training.channels[suspect.channel].name} in {run.name} from {first} to {last}"
-    if np.isinf(suspect.strength):
-        return f"{place} is wildly out of range, and was left out of the fit"
+    if suspect.left_out:
+        return f"{place} looks faulty, and was left out of the limits"
     return f"{place} looks faulty but was learnt as healthy; if it is a fault, label it"

@@ -11,7 +11,8 @@ from cofault.healthy.regression import sparse_regression
 from cofault.healthy.tuning import SPANS, Tuning
 from cofault.types import Bools, Floats, Ints
 
-LONGEST_SETTLING = SPANS[2]
+_LONGEST_SETTLING = SPANS[2]
+_ANY_DISTANCE = 1e100
 _MOST_SETTINGS = 8
 _KNOTS = (0.25, 0.5, 0.75)
 
@@ -53,7 +54,7 @@ class Inputs:
                 terms += [(column, knot, False) for knot in knots]
         columns, knots_of, is_setting = np.array(terms).reshape(-1, 3).T
         parts = columns.astype(int), knots_of, is_setting.astype(bool), scale
-        since = cls(*parts, 0).since_command(values, values[0], LONGEST_SETTLING)
+        since = rows_since(cls(*parts, 0).commanded(values, values[0]), _LONGEST_SETTLING)
         return cls(*parts, _settling_rows(np.delete(values, inputs, axis=1), age, since))
 
     def regressors(self, values: Floats) -> Floats:
@@ -61,19 +62,26 @@ class Inputs:
         on_setting = np.where(np.isnan(above), np.nan, np.abs(above) <= 1e-6 * np.abs(self.knots))
         return np.where(self.is_setting, on_setting, np.maximum(above, 0))
 
-    def since_command(self, values: Floats, previous: Floats, carried: int) -> Ints:
-        """Count the rows since a command changed, given the row before and the count for row 0."""
+    def commanded(self, values: Floats, previous: Floats) -> Bools:
+        """Mark the rows at which a command changes. `previous` is the row before them."""
         commands = np.unique(self.columns[self.is_setting])
         changes = np.diff(values[:, commands], axis=0, prepend=previous[None, commands])
-        return rows_since(np.abs(zero_filled(changes)).sum(axis=1) > 0, carried)
+        return np.asarray((np.abs(changes) > 0).any(axis=1))
+
+    def since_command(self, values: Floats, age: Ints, previous: Floats, carried: int) -> Ints:
+        """Count the rows since a command changed, given the row before and the count for row 0.
+
+        One may have changed just before a recording began, so the count never exceeds `age`.
+        """
+        return rows_since(self.commanded(values, previous) | (age == 0), carried)
 
 
 def _settling_rows(values: Floats, age: Ints, since: Ints) -> int:
     """Find how long after a command some channel still moves twice as fast as it ever does later.
 
-    At most half of the rows are given up to settling.
+    About half of the rows, at most, are given up to settling.
     """
-    longest = min(np.median(since), LONGEST_SETTLING)
+    longest = min(np.median(since), _LONGEST_SETTLING)
     moves = zero_filled(np.abs(np.diff(values, axis=0, prepend=values[:1]))) * (age > 0)[:, None]
     calm = moves[since >= longest].max(axis=0)
     restless = (moves > 2 * calm).any(axis=1)
@@ -91,7 +99,7 @@ class Causes:
     novelty : (regressors + 1, directions)
         Spans the mixes of settings that training never showed.
     low, high : (regressors,)
-        The range in which each regressor is trusted.
+        The range in which each regressor is trusted. One that explains nothing may go anywhere.
     """
 
     weights: Floats
@@ -110,8 +118,9 @@ class Causes:
         modes = np.unique(_with_ones(regressors * inputs.is_setting), axis=0)
         strengths, directions = np.linalg.eigh(modes.T @ modes)
         novelty = directions[:, strengths < 1e-8] * np.append(inputs.is_setting, True)[:, None]
-        low = regressors.min(axis=0, initial=np.inf) - tuning.overshoot
-        high = regressors.max(axis=0, initial=-np.inf) + tuning.overshoot
+        room = np.where(weights.any(axis=1), tuning.overshoot, _ANY_DISTANCE)
+        low = regressors.min(axis=0, initial=_ANY_DISTANCE) - room
+        high = regressors.max(axis=0, initial=-_ANY_DISTANCE) + room
         return cls(weights, base, novelty, low, high)
 
     def expect(self, inputs: Inputs, values: Floats) -> tuple[Floats, Bools]:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from cofault.errors import InputError
-from cofault.healthy.causes import LONGEST_SETTLING, Inputs
+from cofault.healthy.causes import Inputs
 from cofault.healthy.columns import (
     converter_step,
     count_of,
@@ -53,11 +53,14 @@ def learn_health(
         progress("learning what is healthy", done / len(folds))
         held_out[fold] = fit.held_out(fold)
 
-    # The final fit may choose other regressors than any fold did, so it must pass its own data.
     calibration = fit.calibration(training.false_alarm_rate, record.run_rows)
-    limits = calibration.limits(held_out, stretch).widened(calibration.limits(own_signals, stretch))
     channel = watched[views.layout()[1]]
     suspects = find_suspects(held_out, stretch, folds, calibration, channel, tuning.plain)
+    for suspect in suspects:
+        if suspect.left_out:
+            held_out[suspect.rows] = own_signals[suspect.rows] = np.nan
+    # The final fit may choose other regressors than any fold did, so it must pass its own data.
+    limits = calibration.limits(held_out, stretch).widened(calibration.limits(own_signals, stretch))
 
     settled = fit.values[:, watched]
     trimmed = np.clip(settled, *quantiles_of(settled, 0.01, 0.99))
@@ -108,7 +111,7 @@ class _Fit:
 
         texts = np.array([bool(channel.states) for channel in training.channels])
         inputs = Inputs.learn(values, age, training.inputs, texts)
-        settling = inputs.since_command(values, values[0], LONGEST_SETTLING) < inputs.settle
+        settling = inputs.since_command(values, age, values[0], 0) < inputs.settle
         values = np.where(settling[:, None], np.nan, values)
         expectation = Expectation.learn(values, phases, inputs, cycle, tuning)
         _, departures, familiar = expectation.compare(values, phases)

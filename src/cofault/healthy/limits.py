@@ -108,11 +108,12 @@ class Calibration:
 
         tests = len(SPANS) * (len(self.two_sided) + self.two_sided.sum())
         chance = self.false_alarm_rate / (tests * np.maximum(self.run_rows / memory, 1))
-        never_turns = np.minimum(memory / stretch_rows, 1) ** 2
+        # A signal that remembers half of its recording has hardly been seen to turn back.
+        never_turns = np.minimum(2 * memory / stretch_rows, 1) ** 2
         freedom = np.maximum((looks - 1) * (1 - self.distrust * never_turns), 1)
         deviation = np.sqrt(np.maximum(variance - self.rounding**2 / 12, 0) * (1 + 1 / looks))
         student = -stdtrit(freedom, chance) * deviation
-        growth = np.log(chance) / np.log(0.5 / np.maximum(looks, _FEWEST_PEAKS))
+        growth = -np.log(chance) / np.log(np.maximum(looks, _FEWEST_PEAKS))
         exponential = growth * (extremes - self.rounding / 2)
         return np.asarray(np.maximum(student, exponential) + self.rounding / 2)
 

@@ -12,6 +12,9 @@ from cofault.telemetry.training import Training, stretches
 from cofault.types import Bools, Floats, Ints
 
 FEWEST_ROWS = SPANS[2]
+LARGEST = 1e100
+"""No reading is taken to be larger, so that its square and its sums stay finite."""
+
 _GAP_STEPS = 5
 
 
@@ -69,7 +72,7 @@ class Record:
         values = np.full((starts[-1], len(training.channels)), np.nan)
         for place, (_, rows) in zip(places, parts, strict=True):
             times[place], values[place] = rows.times, rows.values
-        values[np.isinf(values)] = np.nan
+        values[np.abs(values) > LARGEST] = np.nan
 
         steps = np.concatenate([np.diff(rows.times) for _, rows in parts])
         step = float(np.median(steps[steps > 0])) if (steps > 0).any() else 1.0

@@ -6,10 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from cofault.healthy.causes import LONGEST_SETTLING
 from cofault.healthy.cycle import Phaser
 from cofault.healthy.health import Health
-from cofault.healthy.record import after_gaps, rows_since
+from cofault.healthy.record import LARGEST, after_gaps, rows_since
 from cofault.healthy.tuning import LAGS, TICK
 from cofault.telemetry.chunks import Channel
 from cofault.types import Bools, Floats, Ints
@@ -68,12 +67,13 @@ class Stream:
         self._phases: Ints = np.empty(0, int)
         self._last_time, self._last_values = np.nan, np.full(len(channels), np.nan)
         self._last_residuals: Floats = np.zeros((LAGS, len(health.watched)), np.float32)
-        self._age, self._since_command = 0, LONGEST_SETTLING
+        self._age = self._since_command = 0
 
     def feed(self, times: Floats, values: Floats) -> Iterator[Reading]:
         """Yield the whole ticks that these rows complete, in batches of bounded size."""
         self._times = np.concatenate([self._times, times])
-        self._values = np.concatenate([self._values, values])
+        values = np.clip(values, -LARGEST, LARGEST)
+        self._values = np.concatenate([self._values, values]) if len(self._values) else values
         phases = (
             self._phaser.feed(values, last=False) if self._phaser else np.zeros(len(times), int)
         )
@@ -113,15 +113,15 @@ class Stream:
         departures /= health.scale
         residuals = np.clip(departures, -_WILDEST, _WILDEST, out=departures).astype(np.float32)
 
+        age = rows_since(after_gaps(times, self._last_time, health.step), self._age)
+        self._age, self._last_time = int(age[-1]) + 1, times[-1]
         settled = np.ones(len(times), bool)
         if (inputs := health.expectation.inputs).settle:
-            since = inputs.since_command(values, self._last_values, self._since_command)
+            since = inputs.since_command(values, age, self._last_values, self._since_command)
             self._since_command, self._last_values = int(since[-1]) + 1, values[-1]
             settled = since >= inputs.settle
             residuals[~settled] = np.nan
 
-        age = rows_since(after_gaps(times, self._last_time, health.step), self._age)
-        self._age, self._last_time = int(age[-1]) + 1, times[-1]
         context = np.concatenate([self._last_residuals, residuals])
         self._last_residuals = context[-LAGS:]
         signals = health.views.look(context, age, familiar)

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cofault.healthy.columns import quantiles_of, zero_filled
+from cofault.healthy.columns import count_of, quantiles_of, zero_filled
 from cofault.healthy.limits import Calibration
 from cofault.healthy.tuning import SPANS, TICK
 from cofault.healthy.windows import span_means
 from cofault.telemetry.training import stretches
 from cofault.types import Floats, Ints
 
-_WILD_RANGES = 2
+_WILD_RANGES = 10
 _MOST_GLITCHES = 3
 _FEWEST_FOLDS = 3
 """Of two recordings that differ, nothing says which is the odd one."""
@@ -19,11 +19,17 @@ _FEWEST_FOLDS = 3
 
 @dataclass(frozen=True)
 class Suspect:
-    """Rows of a `Record`, the channel that stands out in them, and how many times its limit."""
+    """Rows of a `Record`, the channel that stands out in them, and how many times its limit.
+
+    Most are learnt from all the same, as a rare mode may well be healthy. Two kinds are
+    `left_out`: a glitch, and a brief one at the very end of a stretch, which is how a fault looks
+    when its label comes late.
+    """
 
     rows: slice
     channel: int
-    strength: float = np.inf
+    strength: float
+    left_out: bool
 
 
 def find_glitches(values: Floats, channels: Ints) -> list[Suspect]:
@@ -35,7 +41,7 @@ def find_glitches(values: Floats, channels: Ints) -> list[Suspect]:
     for at in np.flatnonzero(wild.any(axis=0)):
         bursts = stretches(wild[:, at])
         if len(bursts) <= _MOST_GLITCHES and all(b.stop - b.start <= TICK for b in bursts):
-            glitches += [Suspect(burst, int(channels[at])) for burst in bursts]
+            glitches += [Suspect(burst, int(channels[at]), np.inf, True) for burst in bursts]
     return glitches
 
 
@@ -53,31 +59,41 @@ def find_suspects(
     """
     if len(folds) < _FEWEST_FOLDS:
         return []
+    strengths, leaders = _strengths(signals, stretch, folds, calibration)
+    known, suspects = count_of(signals.T) > 0, []
+    passed = np.convolve(strengths.max(axis=0) > 1, np.ones(SPANS[2]))[: len(signals)] > 0
+    for spell in stretches(passed & (np.diff(stretch, append=stretch[-1]) == 0)):
+        peaks = strengths[:, spell].max(axis=1)
+        if peaks.max() <= plain:
+            continue
+        # The shortest span that shows it dates it best.
+        position = int((peaks > plain).argmax())
+        rows = spell.start + np.flatnonzero(strengths[position, spell] > 1)
+        leader = leaders[position, rows[strengths[position, rows].argmax()]]
+        remaining = known[rows[0] :] & (stretch[rows[0] :] == stretch[rows[0]])
+        place, late = slice(int(rows[0]), int(rows[-1]) + 1), bool(remaining.sum() <= TICK)
+        suspects.append(Suspect(place, int(channel[leader]), float(peaks.max()), late))
+    return sorted(suspects, key=lambda suspect: -suspect.strength)
+
+
+def _strengths(
+    signals: Floats, stretch: Ints, folds: list[slice], calibration: Calibration
+) -> tuple[Floats, Ints]:
+    """Return, by span and row, the greatest multiple of a limit that was set without the row's
+    fold, and the signal that has it."""
     means = span_means(signals, stretch)
-    covered = np.zeros(signals.shape, np.float32)
+    strengths = np.zeros((len(SPANS), len(signals)))
+    leaders = np.zeros(strengths.shape, int)
     for at, fold in enumerate(folds):
         # A fault that runs on into the next fold must not vouch for itself from there.
-        near = folds[max(at - 1, 0) : at + 2]
         rest = signals.copy()
-        for other in near:
-            shared = np.isin(stretch[other], stretch[[fold.start, fold.stop - 1]])
-            rest[other][shared] = np.nan
-        rest[fold] = np.nan
+        for near in folds[max(at - 1, 0) : at + 2]:
+            rest[near][np.isin(stretch[near], stretch[fold])] = np.nan
         limits = calibration.limits(rest, stretch)
         ticks = slice(fold.start // TICK, fold.stop // TICK)
         for position, span in enumerate(SPANS):
             centred = zero_filled(means[position][fold if span == 1 else ticks] - limits.centre)
             ratios = np.abs(limits.ratios(centred, position))
-            rows = np.repeat(ratios, min(span, TICK), axis=0)
-            covered[fold] = np.maximum(covered[fold], rows)
-
-    strongest = covered.max(axis=1)
-    bridged = np.convolve(strongest > 1, np.ones(SPANS[2]), "full")[: len(strongest)] > 0
-    suspects = []
-    for spell in stretches(bridged & (np.diff(stretch, append=stretch[-1]) == 0)):
-        passed = spell.start + np.flatnonzero(strongest[spell] > 1)
-        if len(passed) and strongest[passed].max() > plain:
-            rows_of = slice(int(passed[0]), int(passed[-1]) + 1)
-            peaks = covered[rows_of].max(axis=0)
-            suspects.append(Suspect(rows_of, int(channel[peaks.argmax()]), float(peaks.max())))
-    return sorted(suspects, key=lambda suspect: -suspect.strength)
+            strengths[position, fold] = ratios.max(axis=1).repeat(min(span, TICK))
+            leaders[position, fold] = ratios.argmax(axis=1).repeat(min(span, TICK))
+    return strengths, leaders

@@ -67,7 +67,7 @@ class Levels:
             above = readings > divides[columns[at]]
             for side, part in enumerate((readings[~above], readings[above])):
                 middles[side, at], spreads[side, at] = _middle_and_spread(part)
-        least = np.maximum(tuning.tolerance * (middles[1] - middles[0]), steps[columns])
+        least = np.maximum(tuning.overshoot / 2 * (middles[1] - middles[0]), steps[columns])
         return cls(columns, middles, np.maximum(tuning.band * spreads, least))
 
     def nearest(self, values: Floats) -> Floats:
