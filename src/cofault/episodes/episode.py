@@ -27,6 +27,8 @@ class Episode:
         True while it looks like one misreading: a jump that no related channel shared.
     can_hide
         Whether it showed while its lead channel was at work, so that a rest could hide it.
+    shown_at_rest
+        The rows in which it showed during such a rest all the same.
     cleared
         The rows since `last` in which it would have shown.
     """
@@ -39,6 +41,7 @@ class Episode:
     lone: bool
     can_hide: bool
     evidence: Evidence
+    shown_at_rest: int = 0
     cleared: int = 0
 
     def extend(self, affected: Moment) -> None:

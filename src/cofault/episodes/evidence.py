@@ -19,11 +19,14 @@ class Evidence:
     ----------
     peaks : (signals,)
         The greatest multiple of its limit that each signal reached.
+    from_onset : (signals,)
+        Whether an alarm of each dates back to about the episode's onset.
     """
 
     def __init__(self, health: Health) -> None:
         self._health = health
         self.peaks, self._early_peaks = np.zeros((2, len(health.view)))
+        self.from_onset = np.zeros(len(self.peaks), bool)
         self._rows, self._observed, self._expected, self._signal = np.zeros((4, 2, len(self.peaks)))
 
     def channels(self, own_beyond: float | None = None) -> Ints:
@@ -73,12 +76,16 @@ class Evidence:
         return float(min(1 - 0.5 ** max(self.peaks.max(), 1) ** 2, 0.99))
 
     def tell(self, channels: tuple[Channel, ...]) -> tuple[ChannelEvidence, ...]:
-        """Return the strongest channels first. A channel's own signals count double."""
+        """Return the channels, the strongest first among those most likely to be the cause.
+
+        Those are the ones that were wrong by themselves from the onset, not just out of line.
+        """
         health = self._health
         weights = np.log1p(self._early_peaks) * (1 + health.own)
         scores = np.bincount(health.channel, weights)
+        causes = np.bincount(health.channel, health.own & self.from_onset) > 0
         tallied = np.bincount(health.channel, self._rows.sum(axis=0)) > 0
-        order = [at for at in np.argsort(-scores, kind="stable") if scores[at] and tallied[at]]
+        order = [at for at in np.lexsort((-scores, ~causes)) if scores[at] and tallied[at]]
         return tuple(
             ChannelEvidence(channels[health.watched[at]].name, *self._symptom(at))
             for at in order[:MOST_CHANNELS]

@@ -53,6 +53,7 @@ class Grouping:
         if row - episode.start.row < self._period:
             return True
         follows = self._closeness(episode, channel, self._plain) > self._twins
+        follows |= channel in episode.evidence.channels()
         return not episode.lone and (follows or not lone)
 
     def _closeness(self, episode: Episode, channel: int, own_beyond: float | None = None) -> float:

@@ -81,7 +81,9 @@ class Judge:
 
         for i in np.lexsort((-strengths[raised.signals], raised.rows * jumped, ~jumped)):
             signal, channel, when = int(raised.signals[i]), int(channels[i]), int(raised.rows[i])
-            apart = bool(jumped[i] and plain[i])
+            # A jump of ordinary size is no news in a channel that was already out of line.
+            news = health.own[signal] or not was_active[health.channel == channel].any()
+            apart = bool(jumped[i] and plain[i] and news)
             lone = apart and self._grouping.is_lone(channel, at[i], jumps)
             episode = self._grouping.home(channel, when, apart, lone, self.open.values())
             episode = episode or self._begin(signal, when, lone)
@@ -91,6 +93,8 @@ class Judge:
                     episode.start = min(episode.start, self._moment(self._alarms.start[signal]))
             episode.lone &= channel == episode.lead or not (plain[i] and health.own[signal])
             self._owner[signal] = episode.id
+            if self._alarms.start[signal] - episode.start.row < self._patience:
+                episode.evidence.from_onset[signal] = True
             self._rise(episode, raised.signals[i : i + 1], strengths, row)
             if jumped[i] and abs(ratios[at[i], channel]) <= 1:
                 sudden = float(health.sudden_shifts()[channel] / health.scale[channel])
@@ -150,8 +154,11 @@ class Judge:
         alarms, owned = self._alarms, self._owner == episode.id
         self._rise(episode, np.flatnonzero(owned & alarms.active), strengths, row)
         telling = ~np.isnan(tick.signals[:, episode.lead])
-        if episode.can_hide:
-            telling &= ~health.shade.hides(health.watched[episode.lead], tick.values)
+        if episode.can_hide and 2 * episode.shown_at_rest < self._patience:
+            hidden = health.shade.hides(health.watched[episode.lead], tick.values)
+            showing = (alarms.end[owned & (health.channel == episode.lead)] == row + TICK - 1).any()
+            episode.shown_at_rest += TICK * bool(showing and hidden.all())
+            telling &= ~hidden
         episode.cleared += int(telling[max(episode.last.row + 1 - row, 0) :].sum())
         # The plainest of the last symptoms is the quickest to be missed.
         latest = alarms.patience[owned & (alarms.end > episode.last.row - self._patience)]

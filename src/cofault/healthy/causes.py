@@ -68,13 +68,6 @@ class Inputs:
         changes = np.diff(values[:, commands], axis=0, prepend=previous[None, commands])
         return np.asarray((np.abs(changes) > 0).any(axis=1))
 
-    def since_command(self, values: Floats, age: Ints, previous: Floats, carried: int) -> Ints:
-        """Count the rows since a command changed, given the row before and the count for row 0.
-
-        One may have changed just before a recording began, so the count never exceeds `age`.
-        """
-        return rows_since(self.commanded(values, previous) | (age == 0), carried)
-
 
 def _settling_rows(values: Floats, age: Ints, since: Ints) -> int:
     """Find how long after a command some channel still moves twice as fast as it ever does later.

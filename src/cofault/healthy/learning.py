@@ -20,7 +20,7 @@ from cofault.healthy.cycle import Cycle, Phaser
 from cofault.healthy.expectation import Expectation
 from cofault.healthy.health import Health
 from cofault.healthy.limits import Calibration
-from cofault.healthy.record import Record
+from cofault.healthy.record import Record, rows_since
 from cofault.healthy.suspects import Suspect, find_glitches, find_suspects
 from cofault.healthy.switches import Shade, find_divides
 from cofault.healthy.tuning import LAGS, SPANS, TICK, Tuning
@@ -76,7 +76,7 @@ def learn_health(
         fit.expectation,
         views,
         limits,
-        Shade.learn(fit.values, divides, tuning.kinship),
+        Shade.learn(fit.values, divides, watched, tuning),
     )
     return health, glitches + suspects
 
@@ -111,7 +111,7 @@ class _Fit:
 
         texts = np.array([bool(channel.states) for channel in training.channels])
         inputs = Inputs.learn(values, age, training.inputs, texts)
-        settling = inputs.since_command(values, age, values[0], 0) < inputs.settle
+        settling = rows_since(inputs.commanded(values, values[0]), inputs.settle) < inputs.settle
         values = np.where(settling[:, None], np.nan, values)
         expectation = Expectation.learn(values, phases, inputs, cycle, tuning)
         _, departures, familiar = expectation.compare(values, phases)

@@ -63,7 +63,8 @@ class Stream:
         self._health = health
         self._texts = [at for at, channel in enumerate(channels) if channel.states]
         self._phaser = Phaser(health.cycle) if health.cycle else None
-        self._times, self._values = np.empty(0), np.empty((0, len(channels)))
+        self._times: Floats = np.empty(0)
+        self._values: Floats = np.empty((0, len(channels)))
         self._phases: Ints = np.empty(0, int)
         self._last_time, self._last_values = np.nan, np.full(len(channels), np.nan)
         self._last_residuals: Floats = np.zeros((LAGS, len(health.watched)), np.float32)
@@ -117,7 +118,9 @@ class Stream:
         self._age, self._last_time = int(age[-1]) + 1, times[-1]
         settled = np.ones(len(times), bool)
         if (inputs := health.expectation.inputs).settle:
-            since = inputs.since_command(values, age, self._last_values, self._since_command)
+            # A command may have come just before the recording began.
+            commanded = inputs.commanded(values, self._last_values) | (age == 0)
+            since = rows_since(commanded, self._since_command)
             self._since_command, self._last_values = int(since[-1]) + 1, values[-1]
             settled = since >= inputs.settle
             residuals[~settled] = np.nan

@@ -67,7 +67,9 @@ class Levels:
             above = readings > divides[columns[at]]
             for side, part in enumerate((readings[~above], readings[above])):
                 middles[side, at], spreads[side, at] = _middle_and_spread(part)
-        least = np.maximum(tuning.overshoot / 2 * (middles[1] - middles[0]), steps[columns])
+        # At its quieter level a channel is off, and stray light or leakage may move it somewhat.
+        shares = np.where(spreads < spreads[::-1], tuning.overshoot / 2, tuning.tolerance)
+        least = np.maximum(shares * (middles[1] - middles[0]), steps[columns])
         return cls(columns, middles, np.maximum(tuning.band * spreads, least))
 
     def nearest(self, values: Floats) -> Floats:
@@ -83,9 +85,22 @@ class Levels:
         return np.asarray(np.heaviside(outside.min(axis=1), 0))
 
 
+def _resting_side(readings: Floats, above: Bools, little: float) -> int:
+    """Return 1 if a channel rests in the rows marked `above`, -1 if in the others, or 0.
+
+    At rest it reads next to nothing, or else is much quieter.
+    """
+    middles, spreads = np.abs([_middle_and_spread(readings[rows]) for rows in (~above, above)]).T
+    rests = middles < little * middles[::-1]
+    rests = rests if rests.any() else 2 * spreads < spreads[::-1]
+    return int(rests[1]) - int(rests[0])
+
+
 @dataclass(frozen=True)
 class Shade:
     """For each channel, the mode that puts it to rest and so could hide its faults.
+
+    A channel that never rests takes the rest of the measured switch that it follows.
 
     Attributes
     ----------
@@ -100,16 +115,16 @@ class Shade:
     side: Floats
 
     @classmethod
-    def learn(cls, values: Floats, divides: Floats, kinship: float) -> Self:
+    def learn(cls, values: Floats, divides: Floats, watched: Ints, tuning: Tuning) -> Self:
         shares = shared_variance(np.sign(values - divides), values)
         np.fill_diagonal(shares, 0)
-        gate = np.where(shares.max(axis=0) > kinship, shares.argmax(axis=0), -1)
+        gate = np.where(shares.max(axis=0) > tuning.kinship, shares.argmax(axis=0), -1)
         side = np.zeros(len(gate))
         for column in np.flatnonzero(gate >= 0):
             above = values[:, gate[column]] > divides[gate[column]]
-            parts = values[~above, column], values[above, column]
-            low, high = (_middle_and_spread(part)[1] for part in parts)
-            side[column] = 1 if high < low else -1
+            side[column] = _resting_side(values[:, column], above, tuning.overshoot)
+            if not side[column] and gate[column] in watched:
+                side[column] = _resting_side(values[:, gate[column]], above, tuning.overshoot)
         return cls(gate, np.nan_to_num(divides[gate]), side)
 
     def hides(self, channel: int, values: Floats) -> Bools:

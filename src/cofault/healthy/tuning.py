@@ -27,7 +27,7 @@ class Tuning:
     resolution
         The steps of its converter by which a channel's average may pass its healthy extreme.
     tolerance
-        The share of the effect of the inputs that is too little to matter.
+        The share of the effect of the inputs, or of a switch, that is too little to matter.
     overshoot
         The share of its healthy range by which an input or a switching channel may leave it.
     overlap
