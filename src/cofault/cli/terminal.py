@@ -81,13 +81,15 @@ def progress_bar() -> Iterator["Progress"]:
 
 class _LateBar:
     def __init__(self) -> None:
-        self._stage, self._done = "working", 0.0
+        self._stage = "working"
+        self._done: float | None = None
         self._bar: rich.progress.Progress | None = None
 
-    def update(self, stage: str, done: float) -> None:
+    def update(self, stage: str, done: float | None) -> None:
         self._stage, self._done = stage, done
         if self._bar is not None:
-            self._bar.update(self._bar.task_ids[0], description=printable(stage), completed=done)
+            task, total = self._bar.task_ids[0], None if done is None else 1
+            self._bar.update(task, description=printable(stage), completed=done, total=total)
 
     def appear(self) -> None:
         from rich import console, progress
@@ -101,7 +103,7 @@ class _LateBar:
             transient=True,
             redirect_stdout=False,
         )
-        bar.add_task("", total=1)
+        bar.add_task("", total=None)
         self._bar = bar
         self.update(self._stage, self._done)
         bar.start()

@@ -1,7 +1,7 @@
 """A fitted model, and the three things done with one: fit, diagnose and store."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import groupby
 from os import PathLike
 from pathlib import Path
@@ -50,10 +50,8 @@ class Model:
 
     def diagnose(self, data: Any, *, progress: Progress = no_progress) -> list[Diagnosis]:
         """Name the faults in each run of `data`, which is anything that `cofault.read` takes."""
-        diagnoses = []
-        for run, chunks in groupby(read(data).chunks(), key=lambda chunk: chunk.run):
-            diagnoses.append(self._diagnose_run(run, chunks))
-        return diagnoses
+        runs = groupby(_announced(read(data).chunks(), progress), key=lambda chunk: chunk.run)
+        return [self._diagnose_run(run, chunks) for run, chunks in runs]
 
     def _diagnose_run(self, run: Run, chunks: Iterable[Chunk]) -> Diagnosis:
         intake = Intake(self.layout, run)
@@ -70,6 +68,14 @@ class Model:
         """Write the model to `path`, replacing a file there only once the new one is whole."""
         arrays: list[NDArray[Any]] = []
         file.write(Path(path), pack(self, arrays), arrays)
+
+
+def _announced(chunks: Iterable[Chunk], progress: Progress) -> Iterator[Chunk]:
+    rows = 0
+    for chunk in chunks:
+        progress(f"diagnosing, {rows:,} rows so far", None)
+        rows += len(chunk.times)
+        yield chunk
 
 
 def fit(
@@ -104,6 +110,7 @@ def fit(
         read(data), inputs=inputs, ignore=ignore, groups=groups, false_alarm_rate=false_alarm_rate
     )
     learnt, lessons = method_class.learn(training, progress)
+    lessons = replace(lessons, notes=tuple(dict.fromkeys(training.notes + lessons.notes)))
     return Model(method, training.faults, layout, lessons, learnt)
 
 

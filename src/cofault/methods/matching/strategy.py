@@ -16,7 +16,7 @@ from cofault.methods.matching.normal import Normal, evenly
 from cofault.methods.matching.windows import Window
 from cofault.telemetry.chunks import Channel, Clock
 from cofault.telemetry.training import Training
-from cofault.types import Floats, Progress
+from cofault.types import Floats, Progress, part_of
 
 MAX_EXAMPLES = 30
 FOLDS = 5
@@ -88,7 +88,7 @@ class Strategy(ABC):
 
     @classmethod
     def learn(cls, training: Training, progress: Progress) -> tuple[Self, Lessons]:
-        lookout, lessons = Lookout.learn(training, lambda stage, done: progress(stage, done / 2))
+        lookout, lessons = Lookout.learn(training, part_of(progress, 0, 0.5))
         healthy, every_example = cut_examples(training, lookout)
         examples = {
             name: [found[at] for at in evenly(len(found), MAX_EXAMPLES)]

@@ -1,0 +1,125 @@
+"""Learns the faults: which channels they touch, and which library of signatures suits them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from cofault.episodes import Lookout
+from cofault.lessons import FaultLesson, Lessons
+from cofault.methods.superposition.knowledge import PLAIN, Knowledge, Symptoms
+from cofault.methods.superposition.learning.behaviour import learn_behaviour
+from cofault.methods.superposition.learning.examples import (
+    SHORTEST_EXAMPLE,
+    Example,
+    Examples,
+    collect_examples,
+    mean_by_phase,
+)
+from cofault.methods.superposition.learning.lessons import calibrate, fault_lessons
+from cofault.methods.superposition.learning.snapshots import learn_snapshots
+from cofault.methods.superposition.learning.statistics import root_mean_square, share_out
+from cofault.methods.superposition.learning.trials import Learner, best_learner
+from cofault.methods.superposition.libraries.base import Library, Part
+from cofault.methods.superposition.libraries.behaviour import BehaviourLibrary
+from cofault.methods.superposition.libraries.snapshots import SnapshotLibrary
+from cofault.telemetry.training import Training
+from cofault.types import Floats, Ints, Progress
+
+MOST_CHANNELS = 64
+_LULL_EXAMPLES, _LULL_ROWS = 12, 1024
+
+
+def learn_faults(
+    training: Training, lookout: Lookout, progress: Progress
+) -> tuple[Knowledge | None, Lessons]:
+    """Return None for the knowledge if no fault has an example to learn from."""
+    progress("cutting examples", 0.0)
+    period = lookout.period or 1
+    examples = collect_examples(training, lookout, max(BehaviourLibrary.lead_in, period))
+    notes = _notes(training.faults, examples)
+    channels, scales = _channels(examples, period)
+    if not len(channels):
+        untaught = tuple(FaultLesson(name, 0, ()) for name in training.faults)
+        return None, Lessons(untaught, notes=notes)
+    examples = examples.on_channels(channels, scales)
+
+    learners: list[Learner] = [learn_behaviour, partial(learn_snapshots, period=None)]
+    if lookout.period:
+        learners.append(partial(learn_snapshots, period=period))
+    learner, trials = best_learner(examples, learners, period, progress)
+    library = learner(examples)
+
+    snapshots = library if isinstance(library, SnapshotLibrary) else None
+    knowledge = Knowledge(
+        training.faults,
+        channels,
+        scales,
+        examples.patterns,
+        (),
+        calibrate(trials),
+        library if isinstance(library, BehaviourLibrary) else None,
+        snapshots,
+    )
+    phases = (snapshots and snapshots.period) or 1
+    patterns = map(knowledge.pattern_of, range(len(training.faults)))
+    symptoms = tuple(_fault_symptoms(library, examples, at, phases) for at in patterns)
+    knowledge = replace(knowledge, symptoms=symptoms)
+    names = [training.channels[at].name for at in channels]
+    return knowledge, Lessons(fault_lessons(knowledge, names, examples, trials), notes=notes)
+
+
+def _notes(faults: Sequence[str], examples: Examples) -> tuple[str, ...]:
+    notes = []
+    for at, name in enumerate(faults):
+        pattern = next((pattern for pattern in examples.patterns if at in pattern), None)
+        if pattern is None:
+            notes.append(f"{name} was not learnt: it never lasts {SHORTEST_EXAMPLE} checked rows")
+        elif others := [faults[other] for other in pattern if other != at]:
+            notes.append(f"{name} was never seen alone, and is named only with {'+'.join(others)}")
+    return tuple(notes)
+
+
+def _channels(examples: Examples, period: int) -> tuple[Ints, Floats]:
+    """Return the channels that the faults disturb most, and the healthy spread of each."""
+    if not examples.patterns or not examples.healthy:
+        return np.zeros(0, int), np.zeros(0)
+    healthy, *faulty = (
+        root_mean_square(np.vstack([example.rows for example in own]))
+        for own in (examples.healthy, *examples.faulty)
+    )
+    # A channel that never moves in health is valuable, but needs some unit.
+    scales = np.maximum(healthy, 1e-3 * np.max(faulty, axis=0))
+    moving = np.flatnonzero(scales > 0)
+    scaled = replace(examples, healthy=[]).on_channels(moving, scales[moving])
+    strengths = np.array([_symptoms(own, period).strengths for own in scaled.faulty])
+    chosen = share_out(strengths, MOST_CHANNELS)
+    if len(moving) > MOST_CHANNELS:
+        # Among many channels, an undisturbed one is no witness but only the luckiest noise.
+        least = np.minimum(strengths.max(axis=1, keepdims=True), PLAIN / 4)
+        chosen = chosen[(strengths[:, chosen] >= least).any(axis=0)]
+    return moving[chosen], scales[moving[chosen]]
+
+
+def _symptoms(own: Sequence[Example], period: int) -> Symptoms:
+    shifts = mean_by_phase(own, period)
+    errors = np.vstack([example.rows - shifts[example.phases(period)] for example in own])
+    measured = (~np.isnan(errors)).sum(axis=0) >= 2 * period
+    return Symptoms(shifts, np.where(measured, root_mean_square(errors), 1.0))
+
+
+def _fault_symptoms(
+    library: Library, examples: Examples, pattern: int | None, phases: int
+) -> Symptoms:
+    if pattern is None:
+        channels = examples.healthy[0].rows.shape[1]
+        return Symptoms(np.zeros((phases, channels)), np.ones(channels))
+    own, part = examples.faulty[pattern], Part(pattern)
+    lulls = [phases - 1, *(example.lull for example in own)]
+    for example in own[:_LULL_EXAMPLES]:
+        if evidence := library.examine(replace(example, rows=example.rows[:_LULL_ROWS]), {}):
+            totals = evidence.row_gains(frozenset([part]), part).cumsum()
+            peaks = np.flatnonzero(totals >= np.maximum.accumulate(totals))
+            lulls.append(int(np.diff(peaks, append=len(totals)).max()) - 1)
+    return replace(_symptoms(own, phases), lull=max(lulls))

@@ -1,0 +1,99 @@
+"""What the search needs from a library of signatures, whichever way that reads the rows.
+
+A *pattern* is what one signature describes: a single fault, or faults that were only seen together.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol, TypeAlias
+
+import numpy as np
+
+from cofault.types import Bools, Floats
+
+
+class Part(NamedTuple):
+    """One pattern, at a multiple of the strength that it had in training."""
+
+    pattern: int
+    severity: float = 1.0
+
+
+Claim: TypeAlias = frozenset[Part]
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Residuals to explain, in units of each channel's healthy spread.
+
+    Attributes
+    ----------
+    before, rows : (rows, channels)
+        The lead-in, and the stretch itself. NaN where a cell was not checked.
+    phase
+        The place of the first row in the repeating cycle.
+    noise
+        How many recordings were added to make it, each with its own healthy noise.
+    """
+
+    before: Floats
+    rows: Floats
+    phase: int = 0
+    noise: int = 1
+
+    @property
+    def missing(self) -> Bools:
+        """The channels with too few values to be read."""
+        return np.asarray(np.isnan(self.rows).mean(axis=0) > 0.5)
+
+
+class Leftover(NamedTuple):
+    """What a claim does not explain. Noise alone has a `size` of about 1."""
+
+    size: float
+    by_channel: Floats
+
+
+Novelty: TypeAlias = Callable[[Stretch], Floats]
+"""Scores later rows, and passes 1 where they behave in a new way."""
+
+
+class Evidence(Protocol):
+    """One stretch, ready to be held against claims."""
+
+    @property
+    def severities(self) -> Sequence[float]:
+        """The severities to try. A pattern enters a claim at the first."""
+
+    def losses(self, claims: Sequence[Claim]) -> Floats:
+        """Return how badly each claim fits, in units of the price of one name."""
+
+    def doubt(self, claim: Claim, part: Part, gain: float) -> float:
+        """Return more than 1 if the part's own signature is not there, whatever it gains."""
+
+    def leftover(self, claim: Claim) -> Leftover: ...
+
+    def row_gains(self, claim: Claim, part: Part) -> Floats:
+        """Return for each row the log odds that the part is there, given the rest."""
+
+    def novelty(self, claim: Claim) -> Novelty | None:
+        """Return None if segments are so short that nothing need watch between them."""
+
+
+class Library(Protocol):
+    """The signatures of all patterns."""
+
+    @property
+    def lead_in(self) -> int:
+        """The rows before a stretch that it reads."""
+
+    @property
+    def shortest(self) -> int:
+        """The rows that a first judgement needs."""
+
+    @property
+    def longest(self) -> int:
+        """The rows judged as one."""
+
+    def examine(self, stretch: Stretch, ages: Mapping[int, int]) -> Evidence | None:
+        """Return None if nothing was checked. `ages` gives the rows since a pattern began."""

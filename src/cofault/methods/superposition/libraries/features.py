@@ -1,0 +1,43 @@
+"""Rows with their recent past, in a space where healthy noise has unit variance."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cofault.methods.superposition.libraries.algebra import fill_gaps
+from cofault.methods.superposition.libraries.base import Stretch
+from cofault.types import Floats
+
+LEAD_IN = 16
+MEMORIES = (0.3, 0.8)
+"""What a quick and a slow exponential average keep of themselves from row to row."""
+VIEWS = 1 + len(MEMORIES)
+
+_WEIGHTS = np.power.outer(MEMORIES, np.arange(LEAD_IN)[::-1]).T
+_WEIGHTS /= np.linalg.norm(_WEIGHTS, axis=0)
+
+
+def with_memory(stretch: Stretch) -> Floats:
+    """Return (rows, views × channels): each row beside the averages of the rows before it."""
+    past = fill_gaps(np.vstack([stretch.before[-LEAD_IN:], stretch.rows]))
+    earlier = np.lib.stride_tricks.sliding_window_view(past[:-1], LEAD_IN, axis=0)
+    averages = (earlier @ _WEIGHTS).swapaxes(1, 2).reshape(len(stretch.rows), -1)
+    return np.hstack([past[LEAD_IN:], averages])
+
+
+@dataclass(frozen=True)
+class FeatureSpace:
+    """Features in the order of how much the known faults show in them.
+
+    Attributes
+    ----------
+    projection : (views × channels, features)
+    wander : (features, features)
+        The covariance of the means of healthy batches of rows.
+    """
+
+    projection: Floats
+    wander: Floats
+
+    def features(self, stretch: Stretch) -> Floats:
+        return with_memory(stretch) @ self.projection

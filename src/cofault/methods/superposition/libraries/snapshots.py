@@ -1,0 +1,229 @@
+"""The library of states, for systems in which a few rows, or one cycle, show what is wrong.
+
+Such faults saturate and switch, and so do not add in straight lines. Each pattern is a set of small
+Gaussians that tile its states, and a claim is the best sum of one tile from each of its patterns.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from cofault.methods.superposition.libraries.algebra import distance, fill_gaps, whitener
+from cofault.methods.superposition.libraries.base import Claim, Leftover, Part, Stretch
+from cofault.types import Floats, Ints
+
+ROWS_AVERAGED = 4
+SNAPSHOTS_JUDGED = 8
+PRICE = 1.5
+"""What a name must gain for each snapshot, in twice the log likelihood."""
+TAIL = 6.0
+SLACK, SLACK_COST = 0.3, 0.4
+"""Where no sum fits closely, each cell may miss by this share of itself, at a cost per cell."""
+PLAIN_SHIFT = 3.0
+LEAST_SEVERITY, MOST_MISFIT = 0.04, 0.25
+"""On the cells that it plainly moves, a name must be this strong, and leave no more than this."""
+USUAL_LEFTOVER = 4.0
+
+
+def take_snapshots(stretch: Stretch, period: int | None) -> Floats:
+    """Return (snapshots, cells): means of a few rows, or whole cycles laid out by phase."""
+    if period is None:
+        rows = fill_gaps(stretch.rows)
+        starts = np.arange(0, max(len(rows) - ROWS_AVERAGED, 0) + 1, ROWS_AVERAGED)
+        means = np.add.reduceat(rows, starts) / np.diff(starts, append=len(rows))[:, None]
+        return np.where(stretch.missing, np.nan, means)
+    # A stretch shorter than a cycle is made whole from its lead-in.
+    borrowed = max(period - len(stretch.rows), 0)
+    rows = np.vstack([stretch.before[len(stretch.before) - borrowed :], stretch.rows])
+    cycles = rows[: len(rows) // period * period].reshape(-1, period, rows.shape[1])
+    cycles = np.roll(cycles, stretch.phase - borrowed, axis=1)
+    # Level and shape are kept apart, since what warms or cools a plant moves mostly the level.
+    counts = (~np.isnan(cycles)).sum(axis=1, keepdims=True)
+    medians = np.take_along_axis(np.sort(cycles, axis=1), counts // 2, axis=1)
+    return np.concatenate([cycles - medians, medians], axis=1).reshape(len(cycles), -1)
+
+
+@dataclass(frozen=True)
+class Tiles:
+    """One pattern's states as Gaussians, less the healthy noise.
+
+    The first covers them all, the second is a faint copy of it, and any others are local.
+
+    Attributes
+    ----------
+    means : (tiles, cells)
+    spreads : (tiles, cells, cells)
+    costs : (tiles,)
+        What it costs to explain a snapshot by each, for every cell read.
+    """
+
+    means: Floats
+    spreads: Floats
+    costs: Floats
+
+    @property
+    def broad(self) -> "Tiles":
+        return Tiles(self.means[:2], self.spreads[:2], self.costs[:2])
+
+
+@dataclass(frozen=True)
+class SnapshotLibrary:
+    """The tiles of all patterns.
+
+    Attributes
+    ----------
+    period
+        The rows in a cycle if a snapshot is a whole cycle, else None.
+    cells, scales : (cells,)
+        The places in a snapshot that are read, and the healthy spread of each.
+    noise : (cells, cells)
+        The covariance of healthy snapshots.
+    """
+
+    period: int | None
+    cells: Ints
+    scales: Floats
+    noise: Floats
+    tiles: tuple[Tiles, ...]
+
+    @property
+    def lead_in(self) -> int:
+        return self.period or 0
+
+    @property
+    def shortest(self) -> int:
+        return self.period or 2 * ROWS_AVERAGED
+
+    @property
+    def longest(self) -> int:
+        return self.period or SNAPSHOTS_JUDGED * ROWS_AVERAGED
+
+    def examine(self, stretch: Stretch, ages: Mapping[int, int]) -> "SnapshotEvidence | None":
+        snapshots = take_snapshots(stretch, self.period)[:, self.cells] / self.scales
+        known = ~np.isnan(snapshots).any(axis=0)
+        if not known.any():
+            return None
+        library = self if known.all() else self._on(np.flatnonzero(known))
+        return SnapshotEvidence(library, stretch, snapshots[:, known])
+
+    def _on(self, cells: Ints) -> "SnapshotLibrary":
+        rows = cells[:, None]
+        tiles = (Tiles(t.means[:, cells], t.spreads[:, rows, cells], t.costs) for t in self.tiles)
+        return replace(
+            self,
+            cells=self.cells[cells],
+            scales=self.scales[cells],
+            noise=self.noise[rows, cells],
+            tiles=tuple(tiles),
+        )
+
+
+class _Fit(NamedTuple):
+    """For each snapshot, the sum of tiles that explains it best, and the noise assumed."""
+
+    losses: Floats
+    means: Floats
+    spreads: Floats
+    chosen: Ints
+    noises: Floats
+
+
+class SnapshotEvidence:
+    severities = (1.0,)
+
+    def __init__(self, library: SnapshotLibrary, stretch: Stretch, snapshots: Floats) -> None:
+        self._library, self._stretch, self._snapshots = library, stretch, snapshots
+        self._size = snapshots.shape[1]
+        self._noise = stretch.noise * library.noise
+        self._fits: dict[Claim, _Fit] = {}
+
+    def losses(self, claims: Sequence[Claim]) -> Floats:
+        return np.array([self._fit(claim).losses.mean() / PRICE for claim in claims])
+
+    def _tiles(self, claim: Claim) -> list[Tiles]:
+        return [self._library.tiles[part.pattern] for part in sorted(claim)]
+
+    def _fit(self, claim: Claim) -> _Fit:
+        if claim not in self._fits:
+            tiles = self._tiles(claim)
+            slack = np.diag(SLACK**2 * (self._snapshots**2).mean(axis=0))
+            close = self._best_sums(tiles, self._noise, 0.0, sweeps=min(len(tiles), 2))
+            broad = [one.broad for one in tiles]
+            loose = self._best_sums(broad, self._noise + slack, SLACK_COST, sweeps=1)
+            better = close.losses <= loose.losses
+            choices = (np.where(better, a.T, b.T).T for a, b in zip(close, loose, strict=True))
+            self._fits[claim] = _Fit(*choices)
+        return self._fits[claim]
+
+    def _best_sums(self, tiles: list[Tiles], noise: Floats, cost: float, sweeps: int) -> _Fit:
+        """Choose each pattern's tile in turn, given the others, for every snapshot at once."""
+        count = len(self._snapshots)
+        chosen, noises = np.zeros((len(tiles), count), int), np.tile(noise, (count, 1, 1))
+        means = sum((one.means[0] for one in tiles), np.zeros((count, self._size)))
+        spreads = sum((one.spreads[0] for one in tiles), noises)
+        costs = sum((one.costs[0] for one in tiles), np.full(count, cost))
+        losses = None if tiles else self._losses(means, spreads, costs)[None]
+        for at in np.argsort([-np.trace(one.spreads[0]) for one in tiles]).tolist() * sweeps:
+            one, now = tiles[at], chosen[at]
+            all_means = means - one.means[now] + one.means[:, None]
+            all_spreads = spreads - one.spreads[now] + one.spreads[:, None]
+            all_costs = costs - one.costs[now] + one.costs[:, None]
+            losses = self._losses(all_means, all_spreads, all_costs)
+            chosen[at] = losses.argmin(axis=0)
+            best = chosen[at], np.arange(count)
+            means, spreads, costs = all_means[best], all_spreads[best], all_costs[best]
+        assert losses is not None
+        return _Fit(losses.min(axis=0), means, spreads, chosen.T, noises)
+
+    def _losses(self, means: Floats, spreads: Floats, costs: Floats) -> Floats:
+        misses, volumes = distance(self._snapshots - means, spreads)
+        return np.asarray(volumes + self._tails(misses) + self._size * costs)
+
+    def _tails(self, misses: Floats) -> Floats:
+        return np.asarray((TAIL + self._size) * np.log1p(misses / TAIL))
+
+    def doubt(self, claim: Claim, part: Part, gain: float) -> float:
+        """Share each snapshot out between this fault, the others and noise; then see its cells."""
+        fit, tiles = self._fit(claim), self._library.tiles[part.pattern]
+        chosen, scale = fit.chosen[:, sorted(claim).index(part)], np.sqrt(self._noise.diagonal())
+        pull = np.linalg.solve(fit.spreads, (self._snapshots - fit.means)[..., None])
+        own = (tiles.means[chosen] + (tiles.spreads[chosen] @ pull)[..., 0]) / scale
+        left, usual = (fit.noises @ pull)[..., 0] / scale, tiles.means[0] / scale + 1e-9
+        weights = usual**2 / (usual**2 + PLAIN_SHIFT**2)
+        severity = np.average(np.clip(own / usual, -2, 2), axis=1, weights=weights)
+        misfit = np.average(np.minimum(left**2 / (own**2 + PLAIN_SHIFT**2), 1), 1, weights)
+        doubts = np.maximum(LEAST_SEVERITY / np.maximum(severity, 1e-9), misfit / MOST_MISFIT)
+        return float(np.sort(doubts)[(len(doubts) - 1) // 2])
+
+    def leftover(self, claim: Claim) -> Leftover:
+        spread = self._noise.copy()
+        for tiles in self._tiles(claim):
+            spread += tiles.spreads[0] + np.diag((SLACK * tiles.means[0]) ** 2)
+        precision = np.linalg.inv(spread)
+        scores = ((self._snapshots - self._fit(claim).means) @ precision) ** 2
+        by_cell = np.sort(scores, axis=0)[len(scores) // 2] / precision.diagonal()
+        by_channel = np.zeros(self._stretch.rows.shape[1])
+        np.maximum.at(by_channel, self._library.cells % len(by_channel), by_cell)
+        return Leftover(float(by_cell.max()) / USUAL_LEFTOVER, by_channel)
+
+    def row_gains(self, claim: Claim, part: Part) -> Floats:
+        library, rows = self._library, self._stretch.rows
+        without, within = self._fit(claim - {part}), self._fit(claim)
+        if library.period:
+            gains = (without.losses - within.losses) / 2
+            return gains[np.minimum(np.arange(len(rows)) // library.period, len(gains) - 1)]
+        cells = fill_gaps(rows)[:, library.cells] / library.scales
+        return (self._row_losses(cells, without) - self._row_losses(cells, within)) / 2
+
+    def _row_losses(self, cells: Floats, fit: _Fit) -> Floats:
+        """Hold each row against whichever of the sums chosen for the snapshots suits it best."""
+        some = np.linspace(0, len(fit.means) - 1, min(len(fit.means), 64)).astype(int)
+        white = whitener(fit.spreads[some])
+        misses = (((cells - fit.means[some, None]) @ white) ** 2).sum(axis=2)
+        volumes = -2 * np.log(white.diagonal(axis1=1, axis2=2)).sum(axis=1, keepdims=True)
+        return np.asarray((volumes + self._tails(misses)).min(axis=0))
+
+    def novelty(self, claim: Claim) -> None:
+        return None

@@ -1,0 +1,149 @@
+"""Joins the verdicts on successive segments into one record for each cause."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import numpy as np
+
+from cofault.methods.superposition.knowledge import Knowledge
+from cofault.methods.superposition.tracking.recent import Moment, RecentRows
+from cofault.methods.superposition.tracking.symptoms import Tally
+from cofault.methods.superposition.tracking.verdict import Sighting, Verdict
+from cofault.types import Floats
+
+FADED_ROWS = 24
+"""A fault unseen for this long, while others go on, has cleared."""
+FIRM_ROWS, FIRM_GAIN = 40, 3.0
+"""A case with less than either is withdrawn, not ended, if the next segment does without it."""
+DISTURBED = 3.0
+"""The residual, in healthy spreads, above which a channel has not recovered."""
+
+Cause: TypeAlias = int | None
+"""A known fault by its position, or None for whatever no known fault explains."""
+
+
+@dataclass(eq=False)
+class Case:
+    """The record of one cause.
+
+    Attributes
+    ----------
+    gain
+        The evidence so far: in prices of a name or, for an unknown cause, in limits of leftover.
+    shares
+        For an unknown cause, each channel's share in it.
+    rivals
+        By pattern, the rows for which it was an alternative.
+    """
+
+    cause: Cause
+    start: Moment
+    noticed: Moment
+    last_seen: Moment
+    tally: Tally
+    shares: Floats
+    gain: float = 0.0
+    rows: int = 0
+    ended: bool = False
+    rivals: Counter[int] = field(default_factory=Counter)
+
+
+class Casebook:
+    """The cases of one run, in the order in which they were opened."""
+
+    def __init__(self, knowledge: Knowledge, recent: RecentRows) -> None:
+        self._knowledge, self._recent = knowledge, recent
+        self._open: dict[Cause, Case] = {}
+        self._ended: dict[Cause, Case] = {}
+        self._noticed: dict[Cause, Moment] = {}
+        self.cases: list[Case] = []
+
+    def note(self, verdicts: Sequence[Verdict], now: Moment) -> None:
+        """Remember when each cause first came into view, before its rows go on record."""
+        causes = [cause for verdict in verdicts for cause in self._causes(verdict)]
+        self._noticed = {cause: self._noticed.get(cause, now) for cause in causes}
+
+    def enter(self, verdict: Verdict, now: Moment) -> None:
+        """Record the final verdict on a segment."""
+        causes = self._causes(verdict)
+        for cause, sighting in causes.items():
+            self._extend(cause, verdict, sighting, now)
+        showing = [cause for cause in causes if not self._has_faded(cause, verdict.stop)]
+        # Where nothing shows at all, as in an eclipse, it is for the watch to call a recovery.
+        for cause in [cause for cause in self._open if showing and cause not in showing]:
+            if None in showing and self._is_hidden(cause, verdict):
+                self._open[cause].last_seen = self._recent.moment(verdict.stop - 1)
+            else:
+                self._end(cause, explained_away=cause not in causes)
+
+    def end_all(self, last_affected: int) -> None:
+        """Close every case, since the watch has seen a recovery after the given row."""
+        for cause, case in list(self._open.items()):
+            if case.start.row <= last_affected < case.last_seen.row:
+                case.last_seen = self._recent.moment(last_affected)
+            self._end(cause, explained_away=False)
+        self._noticed = {}
+
+    def lull(self, cause: Cause) -> int:
+        """Return the rows for which a cause may lie quiet and still be the same one."""
+        return 0 if cause is None else 3 * self._knowledge.symptoms[cause].lull // 2
+
+    def _causes(self, verdict: Verdict) -> dict[Cause, Sighting | None]:
+        causes: dict[Cause, Sighting | None] = {
+            fault: sighting
+            for sighting in verdict.confirmed
+            for fault in self._knowledge.patterns[sighting.pattern]
+        }
+        if verdict.leftover.size > self._knowledge.calibration.most_leftover:
+            causes[None] = None
+        return causes
+
+    def _has_faded(self, cause: Cause, now: int) -> bool:
+        return now - self._open[cause].last_seen.row > max(self.lull(cause), FADED_ROWS)
+
+    def _is_hidden(self, cause: Cause, verdict: Verdict) -> bool:
+        """Tell whether something unknown covers a firm fault, whose channel is still disturbed."""
+        if cause is None or not self._is_firm(self._open[cause]):
+            return False
+        channel = self._knowledge.symptoms[cause].strengths.argmax()
+        latest = max(verdict.start, verdict.stop - FADED_ROWS)
+        residuals = self._recent.stretch(latest, verdict.stop).rows[:, channel]
+        return bool(np.nan_to_num(residuals**2, nan=np.inf).mean() > DISTURBED**2)
+
+    def _is_firm(self, case: Case) -> bool:
+        return case.rows >= FIRM_ROWS and case.gain >= FIRM_GAIN
+
+    def _extend(self, cause: Cause, verdict: Verdict, seen: Sighting | None, now: Moment) -> None:
+        start, stop = (seen.start, seen.stop) if seen else (verdict.start, verdict.stop)
+        case = self._open.get(cause) or self._begin(cause, start, self._noticed.pop(cause, now))
+        case.last_seen = self._recent.moment(stop - 1)
+        case.rows += stop - start
+        case.tally.add(self._recent.readings(start, stop))
+        case.rivals.update(dict.fromkeys(seen.rivals if seen else verdict.suspects, stop - start))
+        if seen:
+            case.gain += max(seen.gain, 0)
+        else:
+            size, by_channel = verdict.leftover
+            case.gain += size / self._knowledge.calibration.most_leftover
+            case.shares = case.shares + by_channel / by_channel.max()
+
+    def _begin(self, cause: Cause, row: int, noticed: Moment) -> Case:
+        case = self._ended.pop(cause, None)
+        longest_gap = self.lull(cause) + self._knowledge.library.shortest
+        if case is None or row - case.last_seen.row > longest_gap:
+            start, shape = self._recent.moment(row), self._knowledge.symptoms[0].shifts.shape
+            case = Case(cause, start, max(noticed, start), start, Tally(shape), np.zeros(shape[1]))
+            self.cases.append(case)
+        case.ended = False
+        self._open[cause] = case
+        return case
+
+    def _end(self, cause: Cause, *, explained_away: bool) -> None:
+        case = self._open.pop(cause)
+        if explained_away and not self._is_firm(case):
+            self.cases.remove(case)
+        else:
+            case.ended = True
+            self._ended[cause] = case

@@ -1,0 +1,143 @@
+"""Decides when the abnormal rows of a run are judged.
+
+Rows gather in a window, which is looked at as it doubles and whenever its behaviour changes. Its
+older part goes on record once there is enough after it. Every decision falls at a fixed row count,
+so none depends on how the rows arrive.
+"""
+
+from dataclasses import dataclass, field
+
+from cofault.episodes import Event, Seen
+from cofault.methods.superposition.knowledge import Knowledge
+from cofault.methods.superposition.libraries.base import Novelty
+from cofault.methods.superposition.tracking.casebook import Casebook
+from cofault.methods.superposition.tracking.recent import Moment, RecentRows
+from cofault.methods.superposition.tracking.segments import SHORTEST_PIECE, Segmenter
+from cofault.methods.superposition.tracking.verdict import Standing, Verdict
+
+BACKDATING = 256
+"""The most rows before an alarm that are judged."""
+
+
+@dataclass
+class Spell:
+    """A time throughout which the watch had an episode open.
+
+    Attributes
+    ----------
+    alarms
+        By episode, when it was opened.
+    suspects
+        Patterns that were considered for it, but not confirmed.
+    """
+
+    start: int
+    alarms: dict[int, Moment] = field(default_factory=dict)
+    last_affected: int = -1
+    suspects: tuple[int, ...] = ()
+
+
+@dataclass
+class _Window:
+    """The rows from `start` on, which are not yet on record."""
+
+    start: int
+    next_step: int
+    next_look: int
+    standing: Standing = field(default_factory=dict)
+    hints: list[int] = field(default_factory=list)
+    novelty: Novelty | None = None
+
+
+class Follower:
+    def __init__(self, knowledge: Knowledge) -> None:
+        self.knowledge, self._library = knowledge, knowledge.library
+        self._recent = RecentRows(knowledge)
+        self._segmenter = Segmenter(knowledge, self._recent)
+        self._window: _Window | None = None
+        self._open: set[int] = set()
+        self._recorded = 0
+        self.casebook = Casebook(knowledge, self._recent)
+        self.spells: list[Spell] = []
+
+    @property
+    def rows(self) -> int:
+        return self._recent.stop
+
+    def follow(self, seen: Seen) -> None:
+        self._recent.add(seen)
+        for event in seen.events:
+            self._step_until(event.row)
+            self._hear(event)
+        self._step_until(self.rows)
+        oldest = self.rows - BACKDATING - self._library.shortest
+        oldest = min(oldest, self._window.start) if self._window else oldest
+        self._recent.forget_before(oldest - self._library.lead_in)
+
+    def finish(self) -> None:
+        if self._window:
+            self._conclude(self._window, self.rows)
+
+    def _hear(self, event: Event) -> None:
+        since = max(event.since, event.row - BACKDATING)
+        if event.kind == "closed":
+            self._open.discard(event.episode)
+            self.spells[-1].last_affected = max(self.spells[-1].last_affected, since)
+            return
+        self._open.add(event.episode)
+        if self._window is None:
+            start = min(max(since, self._recorded), event.row)
+            self.spells.append(Spell(start))
+            first = max(start + self._library.shortest, event.row + 1)
+            self._window = _Window(start, first, first)
+        self.spells[-1].alarms[event.episode] = self._recent.moment(event.row)
+
+    def _step_until(self, stop: int) -> None:
+        while (window := self._window) and window.next_step <= stop:
+            now, longest = window.next_step, self._library.longest
+            window.next_step += self._library.shortest
+            if not self._open:
+                self._conclude(window, now)
+            elif now - window.start >= longest + longest // 2:
+                self._record(window, window.start + longest, now)
+            elif now >= window.next_look:
+                self._look(window, now)
+            elif window.novelty:
+                self._check_for_change(window, window.novelty, now)
+
+    def _look(self, window: _Window, now: int) -> None:
+        verdicts = self._read(window, now)
+        self.casebook.note(verdicts, self._recent.moment(now - 1))
+        window.novelty = verdicts[-1].novelty() if verdicts else None
+        window.next_look = now + max(now - self.spells[-1].start, SHORTEST_PIECE)
+
+    def _check_for_change(self, window: _Window, novelty: Novelty, now: int) -> None:
+        start = now - self._library.shortest
+        scores = novelty(self._recent.stretch(start, now))
+        if scores.mean() > 1:
+            window.hints.append(start + int((scores > 1).argmax()))
+            window.next_look = min(window.next_look, window.hints[-1] + SHORTEST_PIECE)
+            window.novelty = None
+
+    def _conclude(self, window: _Window, now: int) -> None:
+        """Record what is left of a spell, once it has recovered or the run has ended."""
+        spell = self.spells[-1]
+        stop = now if self._open else spell.last_affected + 1
+        if window.start == spell.start:
+            stop = min(max(stop, window.start + self._library.shortest), now)
+        if stop > window.start:
+            self._record(window, stop, now)
+        if not self._open:
+            self.casebook.end_all(spell.last_affected)
+        self._window = None
+
+    def _record(self, window: _Window, stop: int, now: int) -> None:
+        for verdict in self._read(window, stop):
+            self.casebook.enter(verdict, self._recent.moment(now - 1))
+            window.standing, window.novelty = verdict.handed_on(), verdict.novelty()
+            self.spells[-1].suspects = verdict.suspects or self.spells[-1].suspects
+        window.start = self._recorded = stop
+        window.hints = [row for row in window.hints if row > stop]
+
+    def _read(self, window: _Window, stop: int) -> list[Verdict]:
+        return self._segmenter.read(window.start, stop, window.standing, window.hints)

@@ -1,0 +1,70 @@
+"""The latest rows of a run, kept so that a stretch can be judged from before it was noticed."""
+
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from cofault.episodes import Seen
+from cofault.methods.superposition.knowledge import Knowledge
+from cofault.methods.superposition.libraries.base import Stretch
+from cofault.types import Floats, Ints
+
+
+class Moment(NamedTuple):
+    row: int
+    seconds: float
+
+
+class Readings(NamedTuple):
+    observed: Floats
+    expected: Floats
+    phases: Ints
+
+
+class RecentRows:
+    """Rows by their number in the run, on the channels that the signatures read."""
+
+    def __init__(self, knowledge: Knowledge) -> None:
+        self._knowledge = knowledge
+        self._parts: deque[Seen] = deque()
+        self.stop = 0
+
+    def add(self, seen: Seen) -> None:
+        if len(seen):
+            self._parts.append(seen)
+            self.stop += len(seen)
+
+    def forget_before(self, row: int) -> None:
+        while self._parts and self._parts[0].first_row + len(self._parts[0]) <= row:
+            self._parts.popleft()
+
+    def moment(self, row: int) -> Moment:
+        ((part, rows),) = self._slices(row, row + 1)
+        return Moment(row, float(part.times[rows][0]))
+
+    def readings(self, start: int, stop: int) -> Readings:
+        channels = self._knowledge.channels
+        pieces = [
+            (
+                part.observed[rows, channels],
+                part.expected[rows, channels],
+                np.zeros(len(part), int)[rows] if part.phase is None else part.phase[rows],
+            )
+            for part, rows in self._slices(start, stop)
+        ]
+        return Readings(*map(np.concatenate, zip(*pieces, strict=True)))
+
+    def stretch(self, start: int, stop: int) -> Stretch:
+        lead_in = self._knowledge.library.lead_in
+        observed, expected, phases = self.readings(max(start - lead_in, 0), stop)
+        before_run = np.full((max(lead_in - start, 0), observed.shape[1]), np.nan)
+        residuals = np.vstack([before_run, (observed - expected) / self._knowledge.scales])
+        return Stretch(residuals[:lead_in], residuals[lead_in:], int(phases[start - stop]))
+
+    def _slices(self, start: int, stop: int) -> list[tuple[Seen, slice]]:
+        return [
+            (part, slice(max(start - part.first_row, 0), stop - part.first_row))
+            for part in self._parts
+            if part.first_row < stop and part.first_row + len(part) > start
+        ]
