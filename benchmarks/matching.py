@@ -110,9 +110,8 @@ def over_trials(title, heading, results):
 def table_11(seeds):
     results = defaultdict(list)
     for seed in seeds:
-        for name, scores in compare(
-            simulated(SINGLES, seed), simulated(COMBINED, seed + 1)
-        ).items():
+        history, unseen = simulated(SINGLES, seed), simulated(COMBINED, seed + 1)
+        for name, scores in compare(history, unseen, methods=METHODS).items():
             results[name].append(paper_scores(scores))
     heading = ("subset accuracy", "Hamming loss", "precision", "recall", "F1")
     over_trials("Table 11: the seven combinations, in %", heading, results)
@@ -147,7 +146,7 @@ def main():
         table_11(seeds)
     for name in ("tep", "hydraulic") if arguments.data else ():
         folder = arguments.data / name
-        scores = compare(folder / "train.parquet", folder / "test.parquet")
+        scores = compare(folder / "train.parquet", folder / "test.parquet", methods=METHODS)
         show("", name, *describe_comparison(scores))
 
 

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 _RUNS_EACH = 10
 _TRIPLE = "F1+F2+F4"
-# In many runs these three empty the battery, and the bus's collapse is a fourth, unknown, fault.
-_SEED_WITHOUT_COLLAPSE = 7
+# In some runs these three empty the battery, and the bus's collapse is a fourth, unknown, fault.
+_SEED_WITHOUT_COLLAPSE = 2
 _START = datetime(2026, 4, 3, 6)
 
 
