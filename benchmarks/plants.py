@@ -1,4 +1,4 @@
-"""Small made-up plants, each awkward in one way, on which no constant of detection was chosen."""
+"""Small made-up plants, each awkward in one way, for checking that detection generalises."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -42,7 +42,7 @@ class Grouping:
         if len(episodes) == 1 and not jumped:
             return episodes[0]
         for episode in reversed(episodes):
-            if channel == episode.lead or channel in episode.evidence.channels(own_beyond=0):
+            if channel == episode.lead or channel in episode.evidence.channels(self._plain):
                 return episode
         if jumped:
             episodes = [e for e in episodes if self._explains(e, channel, row, lone)]
@@ -52,8 +52,9 @@ class Grouping:
         # A fault in a cycle shows at some phases only, so it takes a period to show in full.
         if row - episode.start.row < self._period:
             return True
+        evidence = episode.evidence
         follows = self._closeness(episode, channel, self._plain) > self._twins
-        follows |= channel in episode.evidence.channels()
+        follows |= evidence.peaks.max() > self._plain and channel in evidence.channels()
         return not episode.lone and (follows or not lone)
 
     def _closeness(self, episode: Episode, channel: int, own_beyond: float | None = None) -> float:

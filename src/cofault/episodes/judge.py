@@ -79,12 +79,14 @@ class Judge:
         for i in np.flatnonzero(jumped):
             jumped[i] = not self._returns(channels[i], raised.rows[i], was_active)
 
+        # Healthy channels jump too, as when a pump starts, so only alarmed ones count as company.
+        company = jumps & (np.bincount(health.channel, self._alarms.active) > 0)
         for i in np.lexsort((-strengths[raised.signals], raised.rows * jumped, ~jumped)):
             signal, channel, when = int(raised.signals[i]), int(channels[i]), int(raised.rows[i])
-            # A jump of ordinary size is no news in a channel that was already out of line.
-            news = health.own[signal] or not was_active[health.channel == channel].any()
+            # While another fault upsets the relations, only a channel's own signals are news.
+            news = health.own[signal] or not self.open
             apart = bool(jumped[i] and plain[i] and news)
-            lone = apart and self._grouping.is_lone(channel, at[i], jumps)
+            lone = apart and self._grouping.is_lone(channel, at[i], company)
             episode = self._grouping.home(channel, when, apart, lone, self.open.values())
             episode = episode or self._begin(signal, when, lone)
             if episode.detected.row >= row:

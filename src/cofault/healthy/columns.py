@@ -12,7 +12,9 @@ def count_of(values: Floats) -> Ints:
 
 def mean_of(values: Floats) -> Floats:
     """Return each column's mean over its known rows, or 0 if it has none."""
-    return np.asarray(np.nansum(values, axis=0, dtype=float) / np.maximum(count_of(values), 1))
+    known = ~np.isnan(values)
+    total = values.sum(axis=0, dtype=float, where=known)
+    return np.asarray(total / np.maximum(known.sum(axis=0), 1))
 
 
 def quantiles_of(values: Floats, *shares: float) -> Floats:
@@ -51,11 +53,13 @@ def long_run_variance(centred: Floats) -> Floats:
     The result is the number of rows times the variance of the column's mean. Divided by the
     column's own variance, it is the rows that it takes to get one independent look.
     """
-    ticks = by_tick(zero_filled(centred)).sum(axis=1, dtype=float)
-    power = np.abs(np.fft.rfft(ticks, 2 * len(ticks), axis=0)) ** 2
-    covariance = np.fft.irfft(power, axis=0)[: len(ticks)]
-    positive = np.logical_and.accumulate(covariance > 0, axis=0)
-    total = 2 * (covariance * positive).sum(axis=0) - covariance[0]
+    from scipy.fft import irfft, next_fast_len, rfft
+
+    ticks = by_tick(zero_filled(centred)).sum(axis=1).T.astype(float, order="C")
+    size = next_fast_len(2 * ticks.shape[1], real=True)
+    covariance = irfft(np.abs(rfft(ticks, size)) ** 2, size)[:, : ticks.shape[1]]
+    positive = np.logical_and.accumulate(covariance > 0, axis=1)
+    total = 2 * covariance.sum(axis=1, where=positive) - covariance[:, 0]
     return np.asarray(total / np.maximum(count_of(centred), 1))
 
 

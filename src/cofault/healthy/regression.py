@@ -27,7 +27,8 @@ def sparse_regression(
     lacking = np.isnan(regressors)
     whole = ~np.asarray(lacking[:, ~lacking.all(axis=0)].any(axis=1))
     rows = whole if 2 * whole.sum() > len(whole) else np.ones_like(whole)
-    regressors = np.where(lacking, mean_of(regressors), regressors)
+    if lacking[rows].any():
+        regressors = np.where(lacking, mean_of(regressors), regressors)
 
     known = ~np.isnan(targets) & rows[:, None]
     alike: dict[bytes, list[int]] = {}
@@ -40,7 +41,8 @@ def sparse_regression(
         x, y = regressors[known[:, members[0]]], targets[known[:, members[0]]][:, members]
         if len(x) and x.shape[1]:
             x_mean, y_mean = x.mean(axis=0), y.mean(axis=0)
-            weights[:, members] = _select(x - x_mean, y - y_mean, least_gain[members])
+            x -= x_mean
+            weights[:, members] = _select(x, y - y_mean, least_gain[members])
             intercepts[members] = y_mean - x_mean @ weights[:, members]
     return weights, intercepts
 
