@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,8 +11,8 @@ from cofault.methods.superposition.libraries.behaviour import BehaviourLibrary
 from cofault.methods.superposition.libraries.snapshots import SnapshotLibrary
 from cofault.types import Floats, Ints
 
-PLAIN = 1.0
-"""The strength of a symptom that shifts a channel by its healthy spread."""
+PLAIN, FAINT = 1.0, 0.25
+"""The strengths of symptoms that shift a channel by its healthy spread, and by half of it."""
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,11 @@ class Knowledge:
         library = self.behaviour or self.snapshots
         assert library is not None
         return library
+
+    @cached_property
+    def strengths(self) -> Floats:
+        """(faults, channels): how plainly each channel shows each fault."""
+        return np.array([one.strengths for one in self.symptoms])
 
     def pattern_of(self, fault: int) -> int | None:
         """Return the smallest pattern that holds a fault."""

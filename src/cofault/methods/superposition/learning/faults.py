@@ -8,7 +8,7 @@ import numpy as np
 
 from cofault.episodes import Lookout
 from cofault.lessons import FaultLesson, Lessons
-from cofault.methods.superposition.knowledge import PLAIN, Knowledge, Symptoms
+from cofault.methods.superposition.knowledge import FAINT, Knowledge, Symptoms
 from cofault.methods.superposition.learning.behaviour import learn_behaviour
 from cofault.methods.superposition.learning.examples import (
     SHORTEST_EXAMPLE,
@@ -19,8 +19,9 @@ from cofault.methods.superposition.learning.examples import (
 )
 from cofault.methods.superposition.learning.lessons import calibrate, fault_lessons
 from cofault.methods.superposition.learning.snapshots import learn_snapshots
-from cofault.methods.superposition.learning.statistics import root_mean_square, share_out
+from cofault.methods.superposition.learning.statistics import share_out
 from cofault.methods.superposition.learning.trials import Learner, best_learner
+from cofault.methods.superposition.libraries.algebra import root_mean_square
 from cofault.methods.superposition.libraries.base import Library, Part
 from cofault.methods.superposition.libraries.behaviour import BehaviourLibrary
 from cofault.methods.superposition.libraries.snapshots import SnapshotLibrary
@@ -97,7 +98,7 @@ def _channels(examples: Examples, period: int) -> tuple[Ints, Floats]:
     chosen = share_out(strengths, MOST_CHANNELS)
     if len(moving) > MOST_CHANNELS:
         # Among many channels, an undisturbed one is no witness but only the luckiest noise.
-        least = np.minimum(strengths.max(axis=1, keepdims=True), PLAIN / 4)
+        least = np.minimum(strengths.max(axis=1, keepdims=True), FAINT)
         chosen = chosen[(strengths[:, chosen] >= least).any(axis=0)]
     return moving[chosen], scales[moving[chosen]]
 

@@ -14,7 +14,6 @@ from sklearn.mixture import GaussianMixture
 from cofault.methods.superposition.learning.examples import Example, Examples
 from cofault.methods.superposition.learning.statistics import (
     healthy_covariance,
-    root_mean_square,
     share_out,
 )
 from cofault.methods.superposition.libraries.algebra import (
@@ -22,6 +21,7 @@ from cofault.methods.superposition.libraries.algebra import (
     fill_gaps,
     noise_edge,
     relative_axes,
+    root_mean_square,
     second_moment,
     whitener,
 )

@@ -22,12 +22,6 @@ def healthy_covariance(rows: Floats) -> Floats:
     return np.asarray(second_moment(rows) + _RIDGES[losses.argmin()] * np.eye(rows.shape[1]))
 
 
-def root_mean_square(rows: Floats) -> Floats:
-    """Return it for each column, over the values that are there; zero if there are none."""
-    counts = (~np.isnan(rows)).sum(axis=0)
-    return np.asarray(np.sqrt(np.nansum(rows**2, axis=0) / np.maximum(counts, 1)))
-
-
 def share_out(strengths: Floats, most: int) -> Ints:
     """Return up to `most` columns, as each row of `strengths` takes its best in turn.
 

@@ -48,10 +48,22 @@ def second_moment(rows: Floats) -> Floats:
     return rows.T @ rows / len(rows)
 
 
+def root_mean_square(rows: Floats) -> Floats:
+    """Return it for each column, over the values that are there; zero if there are none."""
+    counts = (~np.isnan(rows)).sum(axis=0)
+    return np.asarray(np.sqrt(np.nansum(rows**2, axis=0) / np.maximum(counts, 1)))
+
+
 def above_noise(covariance: Floats, edge: float = 1.0) -> Floats:
     """Return what a covariance holds beyond unit noise, along the axes that pass `edge`."""
     variances, axes = np.linalg.eigh(covariance)
     return np.asarray(axes * np.where(variances > edge, variances - 1, 0) @ axes.T)
+
+
+def outlier_odds(squares: Floats, size: float) -> Floats:
+    """Return the log odds that squared scores have a mean of `size` and not 1, in long tails."""
+    size = max(size, 2)
+    return np.asarray(2 * (np.log1p(squares / 3) - np.log1p(squares / size / 3)) - np.log(size) / 2)
 
 
 def fill_gaps(rows: Floats) -> Floats:

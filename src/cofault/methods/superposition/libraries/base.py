@@ -46,12 +46,29 @@ class Stretch:
         """The channels with too few values to be read."""
         return np.asarray(np.isnan(self.rows).mean(axis=0) > 0.5)
 
+    def split(self, row: int) -> tuple["Stretch", "Stretch"]:
+        """Return the rows before `row` and those from it on, each with its lead-in."""
+        before = np.vstack([self.before, self.rows[:row]])[row:]
+        late = Stretch(before, self.rows[row:], self.phase + row, self.noise)
+        return Stretch(self.before, self.rows[:row], self.phase, self.noise), late
+
 
 class Leftover(NamedTuple):
-    """What a claim does not explain. Noise alone has a `size` of about 1."""
+    """What a claim does not explain.
+
+    Attributes
+    ----------
+    size
+        About 1 for noise alone.
+    by_channel
+        Each channel's share in it.
+    row_gains
+        For each row, the log odds that it is there.
+    """
 
     size: float
     by_channel: Floats
+    row_gains: Floats
 
 
 Novelty: TypeAlias = Callable[[Stretch], Floats]

@@ -13,12 +13,13 @@ from cofault.methods.superposition.libraries.algebra import (
     distance,
     log_determinant,
     noise_edge,
+    outlier_odds,
     relative_axes,
     second_moment,
     whitener,
 )
 from cofault.methods.superposition.libraries.base import Claim, Leftover, Novelty, Part, Stretch
-from cofault.methods.superposition.libraries.features import VIEWS, FeatureSpace
+from cofault.methods.superposition.libraries.features import FeatureSpace
 from cofault.methods.superposition.libraries.signature import Prediction, Signature
 from cofault.types import Floats
 
@@ -74,7 +75,7 @@ class _Moments:
 
 
 class BehaviourEvidence:
-    severities = (0.5, 0.18, 0.25, 0.35, 0.7, 1.0, 1.4, 2.0, 4.0)
+    severities = (0.5, 0.18, 0.25, 0.35, 0.7, 1.0, 1.4, 2.0, 2.8, 4.0, 5.6)
 
     def __init__(
         self,
@@ -85,6 +86,7 @@ class BehaviourEvidence:
     ) -> None:
         self._space, self._signatures, self._predict = space, signatures, predict
         self._features, self._noise = space.features(stretch), stretch.noise
+        self._leftovers: dict[Claim, Leftover] = {}
         self._leading = self._moments(SEARCHED_FEATURES, range(len(signatures)))
         self._maturity = len(stretch.rows) / (len(stretch.rows) + HALF_WORTH_ROWS)
         examples = sorted(signature.examples for signature in signatures)[len(signatures) // 2]
@@ -129,16 +131,22 @@ class BehaviourEvidence:
         return float(misfit / np.sqrt(max(gain, 1e-9) / self._maturity) / MOST_MISFIT)
 
     def leftover(self, claim: Claim) -> Leftover:
+        if claim not in self._leftovers:
+            self._leftovers[claim] = self._leftover(claim)
+        return self._leftovers[claim]
+
+    def _leftover(self, claim: Claim) -> Leftover:
         rows, size = self._features.shape
         seen = self._moments(size, sorted(part.pattern for part in claim))
         mean, spread, play = seen.predict(claim)
+        for pattern, severity in sorted(claim):
+            # The true severity lies between those tried.
+            play += (severity / 10) ** 2 * np.outer(seen.own[pattern].mean, seen.own[pattern].mean)
         error, white = seen.mean - mean, whitener(spread + play)
         ratios, axes = np.linalg.eigh(white.T @ (seen.spread + np.outer(error, error)) @ white)
-        # A channel's share is how well a fault in it alone would match the worst direction.
-        probes = self._space.projection @ white
-        match = (probes @ axes[:, -1]) ** 2 / ((probes**2).sum(axis=1) + 1e-12)
-        by_channel = match.reshape(VIEWS, -1).sum(axis=0)
-        return Leftover(float(ratios[-1]) / noise_edge(size, rows), by_channel)
+        by_channel = self._space.channel_shares((spread + play) @ white @ axes[:, -1])
+        gains = outlier_odds(((self._features - mean) @ (white @ axes[:, -1])) ** 2, ratios[-1])
+        return Leftover(float(ratios[-1]) / noise_edge(size, rows), by_channel, gains)
 
     def row_gains(self, claim: Claim, part: Part) -> Floats:
         size = self._leading.size

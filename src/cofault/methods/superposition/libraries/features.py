@@ -1,6 +1,7 @@
 """Rows with their recent past, in a space where healthy noise has unit variance."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -41,3 +42,11 @@ class FeatureSpace:
 
     def features(self, stretch: Stretch) -> Floats:
         return with_memory(stretch) @ self.projection
+
+    def channel_shares(self, direction: Floats) -> Floats:
+        """Return how much each channel must move for the features to move in a direction."""
+        return np.asarray(((direction @ self._back) ** 2).reshape(VIEWS, -1).sum(axis=0))
+
+    @cached_property
+    def _back(self) -> Floats:
+        return np.linalg.solve(self.projection.T @ self.projection, self.projection.T)

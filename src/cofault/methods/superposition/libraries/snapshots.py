@@ -10,7 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cofault.methods.superposition.libraries.algebra import distance, fill_gaps, whitener
+from cofault.methods.superposition.libraries.algebra import (
+    distance,
+    fill_gaps,
+    outlier_odds,
+    whitener,
+)
 from cofault.methods.superposition.libraries.base import Claim, Leftover, Part, Stretch
 from cofault.types import Floats, Ints
 
@@ -202,18 +207,24 @@ class SnapshotEvidence:
         for tiles in self._tiles(claim):
             spread += tiles.spreads[0] + np.diag((SLACK * tiles.means[0]) ** 2)
         precision = np.linalg.inv(spread)
-        scores = ((self._snapshots - self._fit(claim).means) @ precision) ** 2
-        by_cell = np.sort(scores, axis=0)[len(scores) // 2] / precision.diagonal()
+        scores = (
+            (self._snapshots - self._fit(claim).means) @ precision
+        ) ** 2 / precision.diagonal()
+        by_cell = np.sort(scores, axis=0)[len(scores) // 2]
         by_channel = np.zeros(self._stretch.rows.shape[1])
         np.maximum.at(by_channel, self._library.cells % len(by_channel), by_cell)
-        return Leftover(float(by_cell.max()) / USUAL_LEFTOVER, by_channel)
+        gains = self._by_row(outlier_odds(scores[:, by_cell.argmax()], by_cell.max()))
+        return Leftover(float(by_cell.max()) / USUAL_LEFTOVER, by_channel, gains)
+
+    def _by_row(self, by_snapshot: Floats) -> Floats:
+        snapshots = np.arange(len(self._stretch.rows)) // (self._library.period or ROWS_AVERAGED)
+        return by_snapshot[np.minimum(snapshots, len(by_snapshot) - 1)]
 
     def row_gains(self, claim: Claim, part: Part) -> Floats:
         library, rows = self._library, self._stretch.rows
         without, within = self._fit(claim - {part}), self._fit(claim)
         if library.period:
-            gains = (without.losses - within.losses) / 2
-            return gains[np.minimum(np.arange(len(rows)) // library.period, len(gains) - 1)]
+            return self._by_row((without.losses - within.losses) / 2)
         cells = fill_gaps(rows)[:, library.cells] / library.scales
         return (self._row_losses(cells, without) - self._row_losses(cells, within)) / 2
 

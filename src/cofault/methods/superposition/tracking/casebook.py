@@ -10,15 +10,13 @@ import numpy as np
 from cofault.methods.superposition.knowledge import Knowledge
 from cofault.methods.superposition.tracking.recent import Moment, RecentRows
 from cofault.methods.superposition.tracking.symptoms import Tally
-from cofault.methods.superposition.tracking.verdict import Sighting, Verdict
+from cofault.methods.superposition.tracking.verdict import DISTURBED, Sighting, Verdict
 from cofault.types import Floats
 
 FADED_ROWS = 24
 """A fault unseen for this long, while others go on, has cleared."""
 FIRM_ROWS, FIRM_GAIN = 40, 3.0
 """A case with less than either is withdrawn, not ended, if the next segment does without it."""
-DISTURBED = 3.0
-"""The residual, in healthy spreads, above which a channel has not recovered."""
 
 Cause: TypeAlias = int | None
 """A known fault by its position, or None for whatever no known fault explains."""
@@ -96,7 +94,7 @@ class Casebook:
             for sighting in verdict.confirmed
             for fault in self._knowledge.patterns[sighting.pattern]
         }
-        if verdict.leftover.size > self._knowledge.calibration.most_leftover:
+        if verdict.unexplained > 1:
             causes[None] = None
         return causes
 
@@ -107,16 +105,14 @@ class Casebook:
         """Tell whether something unknown covers a firm fault, whose channel is still disturbed."""
         if cause is None or not self._is_firm(self._open[cause]):
             return False
-        channel = self._knowledge.symptoms[cause].strengths.argmax()
-        latest = max(verdict.start, verdict.stop - FADED_ROWS)
-        residuals = self._recent.stretch(latest, verdict.stop).rows[:, channel]
+        residuals = verdict.stretch.rows[-FADED_ROWS:, self._knowledge.strengths[cause].argmax()]
         return bool(np.nan_to_num(residuals**2, nan=np.inf).mean() > DISTURBED**2)
 
     def _is_firm(self, case: Case) -> bool:
         return case.rows >= FIRM_ROWS and case.gain >= FIRM_GAIN
 
     def _extend(self, cause: Cause, verdict: Verdict, seen: Sighting | None, now: Moment) -> None:
-        start, stop = (seen.start, seen.stop) if seen else (verdict.start, verdict.stop)
+        start, stop = (seen.start, seen.stop) if seen else verdict.unknown_rows
         case = self._open.get(cause) or self._begin(cause, start, self._noticed.pop(cause, now))
         case.last_seen = self._recent.moment(stop - 1)
         case.rows += stop - start
@@ -125,8 +121,7 @@ class Casebook:
         if seen:
             case.gain += max(seen.gain, 0)
         else:
-            size, by_channel = verdict.leftover
-            case.gain += size / self._knowledge.calibration.most_leftover
+            case.gain, by_channel = case.gain + verdict.unexplained, verdict.leftover.by_channel
             case.shares = case.shares + by_channel / by_channel.max()
 
     def _begin(self, cause: Cause, row: int, noticed: Moment) -> Case:

@@ -27,12 +27,15 @@ class Spell:
     ----------
     alarms
         By episode, when it was opened.
+    surprises
+        When the behaviour was seen to change within it.
     suspects
         Patterns that were considered for it, but not confirmed.
     """
 
     start: int
     alarms: dict[int, Moment] = field(default_factory=dict)
+    surprises: list[Moment] = field(default_factory=list)
     last_affected: int = -1
     suspects: tuple[int, ...] = ()
 
@@ -118,6 +121,7 @@ class Follower:
             window.hints.append(start + int((scores > 1).argmax()))
             window.next_look = min(window.next_look, window.hints[-1] + SHORTEST_PIECE)
             window.novelty = None
+            self.spells[-1].surprises.append(self._recent.moment(now - 1))
 
     def _conclude(self, window: _Window, now: int) -> None:
         """Record what is left of a spell, once it has recovered or the run has ended."""

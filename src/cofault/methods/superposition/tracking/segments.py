@@ -4,6 +4,10 @@ A long segment tells faults apart far better than two short ones, so a cut has t
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
 
 from cofault.methods.superposition.knowledge import Knowledge
 from cofault.methods.superposition.tracking.recent import RecentRows
@@ -25,7 +29,7 @@ class Segmenter:
         self, start: int, stop: int, standing: Standing, hints: Sequence[int]
     ) -> list[Verdict]:
         """Return verdicts that cover the rows in order. `hints` are rows where they changed."""
-        whole = self._read(start, stop, standing)
+        whole = read_segment(self._knowledge, self._recent.stretch(start, stop), start, standing)
         if whole is None:
             return []
         # Snapshots are explained one by one, so there a cut gains nothing.
@@ -34,31 +38,42 @@ class Segmenter:
     def _refined(self, whole: Verdict, hints: Sequence[int]) -> list[Verdict]:
         sure = [row for one in whole.confirmed for row in (one.stop, one.start)]
         unsure = [row for one in whole.doubtful for row in (one.stop, one.start)]
-        if hints and self._unexplained(whole) > NEGLIGIBLE:
+        if hints and whole.misfit > NEGLIGIBLE:
             unsure += hints
-        for cut in _spaced([*sure, *unsure], whole.start, whole.stop)[:CUTS_TRIED]:
-            early = self._read(whole.start, cut, whole.inherited)
-            late = early and self._read(cut, whole.stop, early.handed_on())
-            if not early or not late:
-                continue
-            worst = max(self._unexplained(early), self._unexplained(late))
-            clean = worst < 1 and not early.doubtful and not late.doubtful
-            if (clean and cut in sure) or IMPROVEMENT * worst < self._unexplained(whole):
-                return [*self._refined(early, hints), *self._refined(late, hints)]
+        options = [[cut] for cut in _spaced([*sure, *unsure], whole)[:CUTS_TRIED]]
+        if len(every := sorted(_spaced(sure, whole))) > 1:
+            options.append(every)
+        for cuts in options:
+            if pieces := self._cut(whole, cuts):
+                worst = max(piece.misfit for piece in pieces)
+                clean = worst < 1 and not any(piece.doubtful for piece in pieces)
+                if (clean and cuts[0] in sure) or IMPROVEMENT * worst < whole.misfit:
+                    return [verdict for piece in pieces for verdict in self._refined(piece, hints)]
         return [whole]
 
-    def _unexplained(self, verdict: Verdict) -> float:
-        return verdict.leftover.size / self._knowledge.calibration.most_leftover
+    def _cut(self, whole: Verdict, cuts: Sequence[int]) -> list[Verdict] | None:
+        """Read each piece in turn. Return None if they do not make one story."""
+        ends = {one.stop for one in (*whole.confirmed, *whole.doubtful)}
+        rest, standing, pieces = whole.stretch, whole.inherited, list[Verdict]()
+        for start, stop in pairwise([whole.start, *cuts, whole.stop]):
+            stretch, rest = rest.split(stop - start)
+            if start in ends:
+                # A fault that has gone must not be remembered by the rows after it.
+                stretch = replace(stretch, before=np.full_like(stretch.before, np.nan))
+            piece = read_segment(self._knowledge, stretch, start, standing)
+            # A few rows can pass for a fault that the many after them then belie.
+            if piece is None or (pieces and piece.belies(pieces[-1])):
+                return None
+            pieces.append(piece)
+            standing = piece.handed_on()
+        return pieces
 
-    def _read(self, start: int, stop: int, standing: Standing) -> Verdict | None:
-        return read_segment(self._knowledge, self._recent.stretch(start, stop), start, standing)
 
-
-def _spaced(rows: Sequence[int], start: int, stop: int) -> list[int]:
+def _spaced(rows: Sequence[int], segment: Verdict) -> list[int]:
     """Keep the rows that lie well inside a segment, and well apart."""
     kept: list[int] = []
     for row in rows:
-        inside = start + SHORTEST_PIECE <= row <= stop - SHORTEST_PIECE
+        inside = segment.start + SHORTEST_PIECE <= row <= segment.stop - SHORTEST_PIECE
         if inside and all(abs(row - other) >= SHORTEST_PIECE for other in kept):
             kept.append(row)
     return kept

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cofault.findings import ChannelEvidence, Symptom
-from cofault.methods.superposition.knowledge import PLAIN, Symptoms, spread_strength
+from cofault.methods.superposition.knowledge import FAINT, PLAIN, Symptoms, spread_strength
 from cofault.methods.superposition.tracking.recent import Readings
 from cofault.types import Bools, Floats
 
@@ -74,7 +74,7 @@ class Witness:
         for at in (order[:1] + [at for at in order[1:] if strengths[at] >= PLAIN])[:MOST_SHOWN]:
             symptom: Symptom = "high" if shift[at] > 0 else "low"
             values = expected[at] + shift[at], expected[at]
-            if strengths[at] < PLAIN / 4:
+            if strengths[at] < FAINT:
                 symptom = "inconsistent"
             elif stirs[at] > _LEVEL_FAVOUR * moves[at]:
                 values = spread[at], self.scales[at]

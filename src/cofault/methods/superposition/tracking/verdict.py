@@ -1,23 +1,26 @@
 """What one segment of a run holds: which faults, from when to when, and whether that is all."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from cofault.methods.superposition.knowledge import Knowledge
+from cofault.methods.superposition.knowledge import FAINT, PLAIN, Knowledge
+from cofault.methods.superposition.libraries.algebra import root_mean_square
 from cofault.methods.superposition.libraries.base import Evidence, Leftover, Novelty, Stretch
-from cofault.methods.superposition.libraries.signature import SPAN_STARTS
-from cofault.methods.superposition.search import Candidate, Judgement, judge
-from cofault.types import Floats
+from cofault.methods.superposition.search import Candidate, judge
+from cofault.methods.superposition.tracking.timing import best_span, sharpest_change
+from cofault.types import Bools
 
-EDGE_BONUS = 10.0
-"""The log odds that a fault fills its segment to either end, rather than stopping just short."""
 KEEPING_BONUS = 1.0
 """The most evidence, in prices of a name, that it takes to drop a name once given."""
-_FIRST_ROWS = 4
+PLAINLY_THERE, WARINESS = 0.5, 0.1
+"""A doubt above the first is multiplied by this power of what even the best claim leaves over."""
+DISTURBED = 3.0
+"""The residual, in healthy spreads, above which a channel is plainly not well."""
+_FIRST_ROWS, _POSSIBLE_AGES = 4, (0, 16, 48, 128)
 
 
 class Held(NamedTuple):
@@ -41,24 +44,56 @@ class Sighting:
     rivals: tuple[int, ...]
 
 
-@dataclass(frozen=True)
+def read_segment(
+    knowledge: Knowledge, stretch: Stretch, start: int, standing: Standing
+) -> "Verdict | None":
+    """Judge the segment that begins at row `start`. Return None if none of it was checked."""
+    foreign = _foreign_channels(knowledge, stretch)
+    own = replace(stretch, rows=np.where(foreign, np.nan, stretch.rows))
+    verdicts = []
+    # A fault that is there from the first row may have begun then, or long before.
+    for age in _POSSIBLE_AGES if start < _FIRST_ROWS and knowledge.behaviour else [0]:
+        ages = dict.fromkeys(range(len(knowledge.patterns)), age)
+        ages.update({pattern: held.age for pattern, held in standing.items()})
+        if whole := knowledge.library.examine(stretch, ages):
+            evidence = (foreign.any() and knowledge.library.examine(own, ages)) or whole
+            verdicts.append(Verdict(knowledge, stretch, start, standing, age, evidence, whole))
+    return min(verdicts, key=lambda verdict: verdict.judgement.cost, default=None)
+
+
+def _foreign_channels(knowledge: Knowledge, stretch: Stretch) -> Bools:
+    """Return the disturbed channels that belong to no known fault whose main channel is stirred.
+
+    Something unknown is at work there, and would drown the evidence for the known faults.
+    """
+    sizes, strengths = root_mean_square(stretch.rows), knowledge.strengths
+    possible = sizes[strengths.argmax(axis=1)] ** 2 > 1 + PLAIN
+    return np.asarray((sizes > DISTURBED) & ~(strengths[possible] >= FAINT).any(axis=0))
+
+
 class Verdict:
     """The reading of the rows from `start` up to `stop`.
 
-    Attributes
-    ----------
-    inherited
-        The patterns of the segment before. They were confirmed there, and need not be again.
-    age
-        The age at `start` of any other pattern.
+    Names are judged on `evidence`, which leaves out foreign channels; what is left over, on
+    `whole`. The `inherited` patterns were confirmed in the segment before and need not be again.
+    Any other is taken to be `age` rows old at the start.
     """
 
-    start: int
-    stop: int
-    evidence: Evidence
-    judgement: Judgement
-    inherited: Standing
-    age: int
+    def __init__(
+        self,
+        knowledge: Knowledge,
+        stretch: Stretch,
+        start: int,
+        inherited: Standing,
+        age: int,
+        evidence: Evidence,
+        whole: Evidence,
+    ) -> None:
+        self.start, self.stop, self.inherited = start, start + len(stretch.rows), inherited
+        self.stretch, self._knowledge, self._age = stretch, knowledge, age
+        self._evidence, self._whole = evidence, whole
+        prices = {pattern: held.price for pattern, held in inherited.items()}
+        self.judgement = judge(evidence, knowledge.patterns, prices)
 
     @cached_property
     def confirmed(self) -> tuple[Sighting, ...]:
@@ -75,54 +110,71 @@ class Verdict:
         """What the rows might hold beyond the confirmed patterns."""
         return tuple(one.pattern for one in self.doubtful) or self.judgement.near_misses
 
-    @cached_property
+    @property
     def leftover(self) -> Leftover:
         """What the confirmed patterns do not explain."""
-        standing = (one.part for one in self.judgement.candidates if self._stands(one))
-        return self.evidence.leftover(frozenset(standing))
+        return self._leftover(self._whole)
+
+    @property
+    def unexplained(self) -> float:
+        """The size of the leftover, which passes 1 where something unknown is there."""
+        return self.leftover.size / self._knowledge.calibration.most_leftover
+
+    @property
+    def misfit(self) -> float:
+        """The same, without the foreign channels."""
+        return self._leftover(self._evidence).size / self._knowledge.calibration.most_leftover
+
+    @property
+    def unknown_rows(self) -> tuple[int, int]:
+        span = best_span(self.leftover.row_gains)
+        return self.start + span.start, self.start + span.stop
 
     def novelty(self) -> Novelty | None:
-        return self.evidence.novelty(self.judgement.claim)
+        return self._whole.novelty(self.judgement.claim)
 
     def handed_on(self) -> Standing:
         """Return what the next segment inherits. Evidence for a pattern lowers its price."""
         standing = {}
         for one in self.confirmed:
-            age, price = self.inherited.get(one.pattern, (self.age + self.start - one.start, 1.0))
+            age, price = self.inherited.get(one.pattern, (self._age + self.start - one.start, 1.0))
             price = max(price - one.gain, -KEEPING_BONUS)
             standing[one.pattern] = Held(age + self.stop - self.start, price)
         return standing
 
+    def belies(self, earlier: "Verdict") -> bool:
+        """Tell whether a name first given just before is needed here too, but does not fit."""
+        new = {one.pattern for one in earlier.confirmed} - earlier.inherited.keys()
+        candidates = self.judgement.candidates
+        return any(one.part.pattern in new and min(one.doubt, one.gain) > 1 for one in candidates)
+
+    def _leftover(self, evidence: Evidence) -> Leftover:
+        standing = (one.part for one in self.judgement.candidates if self._stands(one))
+        return evidence.leftover(frozenset(standing))
+
     def _stands(self, candidate: Candidate) -> bool:
-        return candidate.doubt <= 1 or candidate.part.pattern in self.inherited
+        if candidate.part.pattern in self.inherited or candidate.doubt <= PLAINLY_THERE:
+            return True
+        # The more that is left over, the likelier a name only stands in for an unknown fault.
+        left = self._evidence.leftover(self.judgement.claim).size
+        wariness = max(left / self._knowledge.calibration.most_leftover, 1) ** WARINESS
+        return bool(candidate.doubt * wariness <= 1)
 
     def _sighting(self, candidate: Candidate) -> Sighting:
-        span = slice(0, self.stop - self.start)
+        first, stop = 0, len(self.stretch.rows)
         if candidate.gain > 0:
-            span = best_span(self.evidence.row_gains(self.judgement.claim, candidate.part))
-        start, stop = self.start + span.start, self.start + span.stop
+            span = best_span(self._evidence.row_gains(self.judgement.claim, candidate.part))
+            first, stop = span.start, self._true_end(candidate.part.pattern, span)
+        start, stop = self.start + first, self.start + stop
         return Sighting(candidate.part.pattern, candidate.gain, start, stop, candidate.rivals)
 
-
-def read_segment(
-    knowledge: Knowledge, stretch: Stretch, start: int, standing: Standing
-) -> Verdict | None:
-    """Judge the segment that begins at row `start`. Return None if none of it was checked."""
-    prices = {pattern: held.price for pattern, held in standing.items()}
-    verdicts = []
-    # A fault that is there from the first row may have begun then, or long before.
-    for age in [0, SPAN_STARTS[-1]] if start < _FIRST_ROWS and knowledge.behaviour else [0]:
-        ages = dict.fromkeys(range(len(knowledge.patterns)), age)
-        ages.update({pattern: held.age for pattern, held in standing.items()})
-        if evidence := knowledge.library.examine(stretch, ages):
-            judgement, stop = judge(evidence, knowledge.patterns, prices), start + len(stretch.rows)
-            verdicts.append(Verdict(start, stop, evidence, judgement, standing, age))
-    return min(verdicts, key=lambda verdict: verdict.judgement.cost, default=None)
-
-
-def best_span(gains: Floats) -> slice:
-    """Return the rows with the greatest sum of gains, favouring the two ends."""
-    totals = np.concatenate([[0], gains.cumsum()])
-    totals[[0, -1]] += -EDGE_BONUS, EDGE_BONUS
-    stop = 1 + int((totals[1:] - np.minimum.accumulate(totals[:-1])).argmax())
-    return slice(int(totals[:stop].argmin()), stop)
+    def _true_end(self, pattern: int, span: slice) -> int:
+        """Features remember a fault for a while after it has gone, but its channels do not."""
+        knowledge, rows = self._knowledge, self.stretch.rows
+        if not knowledge.behaviour or span.stop == len(rows):
+            return int(span.stop)
+        strengths = knowledge.strengths[list(knowledge.patterns[pattern])].max(axis=0)
+        memory = knowledge.behaviour.lead_in
+        first: int = max(span.stop - 3 * memory // 2, span.start)
+        near = rows[first : span.stop + memory // 2, strengths >= strengths.max() / 4]
+        return first + sharpest_change(near)

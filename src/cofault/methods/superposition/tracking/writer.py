@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from cofault.findings import Finding
-from cofault.methods.superposition.knowledge import PLAIN
+from cofault.methods.superposition.knowledge import FAINT
 from cofault.methods.superposition.tracking.casebook import Case
 from cofault.methods.superposition.tracking.follower import Follower, Spell
 from cofault.methods.superposition.tracking.symptoms import Witness
@@ -55,7 +55,7 @@ class Writer:
         if self._is_unread(episode):
             return True
         lead = self._witness.names.index(episode.channels[0].name)
-        return all(self._knowledge.symptoms[at].strengths[lead] < PLAIN / 4 for at in faults)
+        return bool((self._knowledge.strengths[faults, lead] < FAINT).all())
 
     def _finding(self, case: Case, faults: list[int], spell: Spell) -> Finding:
         knowledge, time = self._knowledge, self._clock.time
@@ -75,7 +75,8 @@ class Writer:
             # The watch dates an onset further back than rows are kept to be judged.
             start = self._episodes[next(iter(spell.alarms))].start
         # What was there when the watch raised an alarm was detected then, and only named later.
-        detected = min([case.noticed, *(at for at in spell.alarms.values() if at >= case.start)])
+        alarms = (*spell.alarms.values(), *spell.surprises)
+        detected = min([case.noticed, *(at for at in alarms if at >= case.start)])
         quiet = self._follower.rows - 1 - case.last_seen.row
         over = case.ended and quiet > self._follower.casebook.lull(case.cause)
         end = time(case.last_seen.seconds) if over else None
