@@ -66,8 +66,8 @@ class _Search:
     def best(self, start: Claim) -> Claim:
         beam = self._cheapest({frozenset(), start, self._tuned(start)})
         best, idle_steps, entry = beam[0], 0, self._evidence.severities[0]
-        # Two faults can explain together what neither does alone, so one idle step is allowed.
-        while beam and idle_steps < 2:
+        # Faults can explain together what none does alone, so some idle steps are allowed.
+        while beam and idle_steps < self._evidence.patience:
             grown = self._cheapest({new for claim in beam for new in self._grown(claim, entry)})
             tuned = self._cheapest({self._tuned(claim) for claim in grown[:_TUNED]})
             if tuned and self.cost(tuned[0]) < self.cost(best):

@@ -30,7 +30,7 @@ from cofault.types import Floats
 
 MOST_CELLS = 32
 """Every cell read is one more chance for faults not to add."""
-MOST_CLUSTERS, SNAPSHOTS_PER_CLUSTER = 8, 30
+MOST_CLUSTERS, SNAPSHOTS_PER_CLUSTER = 8, 10
 SEVERITY_PLAY = 0.3
 FAINT_SEVERITY, FAINT_COST = 0.15, 0.3
 """A fault that another one masks can be far fainter than any of its examples."""

@@ -82,6 +82,10 @@ class Evidence(Protocol):
     def severities(self) -> Sequence[float]:
         """The severities to try. A pattern enters a claim at the first."""
 
+    @property
+    def patience(self) -> int:
+        """How many patterns may have to join a claim together before it gains."""
+
     def losses(self, claims: Sequence[Claim]) -> Floats:
         """Return how badly each claim fits, in units of the price of one name."""
 

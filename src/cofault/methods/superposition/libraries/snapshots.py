@@ -137,6 +137,7 @@ class _Fit(NamedTuple):
 
 class SnapshotEvidence:
     severities = (1.0,)
+    patience = 4
 
     def __init__(self, library: SnapshotLibrary, stretch: Stretch, snapshots: Floats) -> None:
         self._library, self._stretch, self._snapshots = library, stretch, snapshots

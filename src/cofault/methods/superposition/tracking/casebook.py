@@ -15,8 +15,8 @@ from cofault.types import Floats
 
 FADED_ROWS = 24
 """A fault unseen for this long, while others go on, has cleared."""
-FIRM_ROWS, FIRM_GAIN = 40, 3.0
-"""A case with less than either is withdrawn, not ended, if the next segment does without it."""
+FIRM_ROWS, FIRM_GAIN, STRONG_GAIN = 40, 3.0, 10.0
+"""What it takes for a case to be ended, not withdrawn, when the next segment does without it."""
 
 Cause: TypeAlias = int | None
 """A known fault by its position, or None for whatever no known fault explains."""
@@ -66,22 +66,26 @@ class Casebook:
     def enter(self, verdict: Verdict, now: Moment) -> None:
         """Record the final verdict on a segment."""
         causes = self._causes(verdict)
+        newcomer = any(cause is not None and cause not in self._open for cause in causes)
         for cause, sighting in causes.items():
             self._extend(cause, verdict, sighting, now)
         showing = [cause for cause in causes if not self._has_faded(cause, verdict.stop)]
         # Where nothing shows at all, as in an eclipse, it is for the watch to call a recovery.
         for cause in [cause for cause in self._open if showing and cause not in showing]:
+            case = self._open[cause]
+            brief_but_plain = cause is not None and case.gain >= STRONG_GAIN and not newcomer
             if None in showing and self._is_hidden(cause, verdict):
-                self._open[cause].last_seen = self._recent.moment(verdict.stop - 1)
+                case.last_seen = self._recent.moment(verdict.stop - 1)
             else:
-                self._end(cause, explained_away=cause not in causes)
+                self._end(cause, keep=cause in causes or self._is_firm(case) or brief_but_plain)
 
     def end_all(self, last_affected: int) -> None:
         """Close every case, since the watch has seen a recovery after the given row."""
         for cause, case in list(self._open.items()):
             if case.start.row <= last_affected < case.last_seen.row:
                 case.last_seen = self._recent.moment(last_affected)
-            self._end(cause, explained_away=False)
+            # The rows in which a known fault clears are half one thing and half another.
+            self._end(cause, keep=cause is not None or self._is_firm(case))
         self._noticed = {}
 
     def lull(self, cause: Cause) -> int:
@@ -109,7 +113,8 @@ class Casebook:
         return bool(np.nan_to_num(residuals**2, nan=np.inf).mean() > DISTURBED**2)
 
     def _is_firm(self, case: Case) -> bool:
-        return case.rows >= FIRM_ROWS and case.gain >= FIRM_GAIN
+        rows = max(FIRM_ROWS, 2 * self._knowledge.library.shortest + 1)
+        return case.rows >= rows and case.gain >= FIRM_GAIN
 
     def _extend(self, cause: Cause, verdict: Verdict, seen: Sighting | None, now: Moment) -> None:
         start, stop = (seen.start, seen.stop) if seen else verdict.unknown_rows
@@ -135,10 +140,10 @@ class Casebook:
         self._open[cause] = case
         return case
 
-    def _end(self, cause: Cause, *, explained_away: bool) -> None:
+    def _end(self, cause: Cause, *, keep: bool) -> None:
         case = self._open.pop(cause)
-        if explained_away and not self._is_firm(case):
-            self.cases.remove(case)
-        else:
+        if keep:
             case.ended = True
             self._ended[cause] = case
+        else:
+            self.cases.remove(case)

@@ -17,11 +17,13 @@ from cofault.methods.superposition.tracking.verdict import Standing, Verdict
 
 BACKDATING = 256
 """The most rows before an alarm that are judged."""
+UNPROMPTED_GAIN = 20.0
+"""What a name must gain to stand although the watch raised no alarm."""
 
 
 @dataclass
 class Spell:
-    """A time throughout which the watch had an episode open.
+    """A time throughout which the watch had an episode open, or each cycle held a fault.
 
     Attributes
     ----------
@@ -60,6 +62,8 @@ class Follower:
         self._window: _Window | None = None
         self._open: set[int] = set()
         self._recorded = 0
+        self._cycle = knowledge.snapshots and knowledge.snapshots.period
+        self._next_patrol, self._patrolling = self._cycle or 0, False
         self.casebook = Casebook(knowledge, self._recent)
         self.spells: list[Spell] = []
 
@@ -70,9 +74,9 @@ class Follower:
     def follow(self, seen: Seen) -> None:
         self._recent.add(seen)
         for event in seen.events:
-            self._step_until(event.row)
+            self._advance(event.row)
             self._hear(event)
-        self._step_until(self.rows)
+        self._advance(self.rows)
         oldest = self.rows - BACKDATING - self._library.shortest
         oldest = min(oldest, self._window.start) if self._window else oldest
         self._recent.forget_before(oldest - self._library.lead_in)
@@ -92,8 +96,33 @@ class Follower:
             start = min(max(since, self._recorded), event.row)
             self.spells.append(Spell(start))
             first = max(start + self._library.shortest, event.row + 1)
-            self._window = _Window(start, first, first)
+            self._window, self._patrolling = _Window(start, first, first), False
         self.spells[-1].alarms[event.episode] = self._recent.moment(event.row)
+
+    def _advance(self, stop: int) -> None:
+        while self._cycle and self._next_patrol <= stop:
+            self._step_until(self._next_patrol)
+            if self._window is None and self._next_patrol - self._cycle >= self._recorded:
+                self._patrol(self._next_patrol - self._cycle, self._next_patrol)
+            self._next_patrol += self._cycle
+        self._step_until(stop)
+
+    def _patrol(self, start: int, stop: int) -> None:
+        """Judge a cycle that the watch let pass.
+
+        A known fault may show in two or three rows of a cycle, far too few to raise an alarm.
+        """
+        evidence = self._library.examine(self._recent.stretch(start, stop), {})
+        odd = evidence and evidence.leftover(frozenset()).size > UNPROMPTED_GAIN / 4
+        verdicts = self._segmenter.read(start, stop, {}, ()) if odd else []
+        if any(one.gain > UNPROMPTED_GAIN for verdict in verdicts for one in verdict.confirmed):
+            if not self._patrolling:
+                self.spells.append(Spell(start))
+            self.casebook.enter(verdicts[0], self._recent.moment(stop - 1))
+            self._patrolling, self._recorded = True, stop
+        elif self._patrolling:
+            self.casebook.end_all(start - 1)
+            self._patrolling = False
 
     def _step_until(self, stop: int) -> None:
         while (window := self._window) and window.next_step <= stop:

@@ -23,10 +23,11 @@ class SuperpositionTracker:
     def finish(self) -> Outcome:
         seen = self._watch.finish()
         findings = list(self._watch.findings.values())
-        if self._follower and findings:
+        if self._follower:
             self._follower.follow(seen)
             self._follower.finish()
-            writer = Writer(self._follower, self._watch.findings, self._channels, self._clock)
-            findings = writer.findings()
+            if self._follower.spells:
+                writer = Writer(self._follower, self._watch.findings, self._channels, self._clock)
+                findings = writer.findings()
         findings.sort(key=lambda finding: (finding.start, finding.fault or ""))
         return Outcome(tuple(findings), self._watch.conclusive, self._watch.notes)

@@ -71,7 +71,7 @@ class Writer:
             channels = self._witness.on_fault(case.tally, knowledge.symptoms[case.cause], others)
 
         start = time(case.start.seconds)
-        if case.start.row == spell.start:
+        if case.start.row == spell.start and spell.alarms:
             # The watch dates an onset further back than rows are kept to be judged.
             start = self._episodes[next(iter(spell.alarms))].start
         # What was there when the watch raised an alarm was detected then, and only named later.
