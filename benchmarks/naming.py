@@ -74,7 +74,7 @@ def tep(data):
     yield "tep: calibration error of confidence", scores.calibration.error
 
     faulty = LABELS != ""
-    cut = test.filter(faulty.any().over("run"), ROW < faulty.arg_max().over("run") + 40)
+    cut = test.filter(faulty.any().over("run"), ROW.lt(faulty.arg_max().over("run") + 40))
     early = evaluate(model, cut)
     yield "tep, 40 rows after the onset: a wrong name", early.wrong_names
     yield "tep, 40 rows after the onset: exact", early.exact_match

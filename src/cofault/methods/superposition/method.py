@@ -28,9 +28,13 @@ class Superposition:
         if not training.faults:
             return cls(lookout, None), health
         # Only now, since it loads scikit-learn.
+        from threadpoolctl import threadpool_limits
+
         from cofault.methods.superposition.learning.faults import learn_faults
 
-        knowledge, faults = learn_faults(training, lookout, part_of(progress, share, 1))
+        # The matrices are small, so threads only get in each other's way.
+        with threadpool_limits(1):
+            knowledge, faults = learn_faults(training, lookout, part_of(progress, share, 1))
         lessons = replace(health, faults=faults.faults, notes=health.notes + faults.notes)
         return cls(lookout, knowledge), lessons
 

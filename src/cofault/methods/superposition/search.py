@@ -50,7 +50,7 @@ def judge(
     search = _Search(evidence, patterns, prices)
     claim = search.best(frozenset(map(Part, prices)))
     candidates = tuple(search.weigh(claim, part) for part in sorted(claim))
-    near_misses = search.additions(claim, evidence.severities[0], search.loss(claim))
+    near_misses = search.additions(claim, evidence.entry, search.loss(claim))
     return Judgement(claim, search.cost(claim), candidates, near_misses)
 
 
@@ -65,15 +65,16 @@ class _Search:
 
     def best(self, start: Claim) -> Claim:
         beam = self._cheapest({frozenset(), start, self._tuned(start)})
-        best, idle_steps, entry = beam[0], 0, self._evidence.severities[0]
-        # Faults can explain together what none does alone, so some idle steps are allowed.
+        best, idle_steps = beam[0], 0
         while beam and idle_steps < self._evidence.patience:
-            grown = self._cheapest({new for claim in beam for new in self._grown(claim, entry)})
+            grown = self._cheapest({new for claim in beam for new in self._grown(claim)})
             tuned = self._cheapest({self._tuned(claim) for claim in grown[:_TUNED]})
             if tuned and self.cost(tuned[0]) < self.cost(best):
                 best, beam, idle_steps = tuned[0], tuned[:_KEPT], 0
             else:
-                beam, idle_steps = grown[:_KEPT], idle_steps + 1
+                # Faults can explain together what none pays for alone.
+                idle_steps += not grown or self.loss(grown[0]) >= min(map(self.loss, beam))
+                beam = grown[:_KEPT]
         return best
 
     def weigh(self, claim: Claim, part: Part) -> Candidate:
@@ -95,19 +96,23 @@ class _Search:
     def cost(self, claim: Claim) -> float:
         return self._losses[claim] + sum(self._prices[part.pattern] for part in sorted(claim))
 
-    def _grown(self, claim: Claim, severity: float) -> list[Claim]:
+    def _grown(self, claim: Claim, severity: float | None = None) -> list[Claim]:
         if len(claim) >= MOST_AT_ONCE:
             return []
         named = set().union(*(self._faults[part.pattern] for part in claim))
         free = (at for at, faults in enumerate(self._faults) if not faults & named)
-        return [claim | {Part(at, severity)} for at in free]
+        return [claim | {Part(at, severity or self._evidence.entry)} for at in free]
 
     def _tuned(self, claim: Claim) -> Claim:
-        """Give each part in turn its best severity, or drop it."""
-        for part in sorted(claim):
-            rest = claim - {part}
-            options = [rest | {Part(part.pattern, s)} for s in self._evidence.severities]
-            claim = self._cheapest([rest, *options])[0]
+        """Step each part in turn to its best severity, or drop it."""
+        severities = self._evidence.severities
+        for pattern, severity in sorted(claim):
+            rest, previous = claim - {Part(pattern, severity)}, None
+            while claim != previous:
+                at = severities.index(dict(claim)[pattern])
+                near = [rest | {Part(pattern, s)} for s in severities[max(at - 1, 0) : at + 2]]
+                previous, claim = claim, self._cheapest(near)[0]
+            claim = self._cheapest([rest, claim])[0]
         return claim
 
     def _cheapest(self, claims: Iterable[Claim]) -> list[Claim]:

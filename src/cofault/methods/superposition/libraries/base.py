@@ -80,11 +80,15 @@ class Evidence(Protocol):
 
     @property
     def severities(self) -> Sequence[float]:
-        """The severities to try. A pattern enters a claim at the first."""
+        """The severities to try, in rising order."""
+
+    @property
+    def entry(self) -> float:
+        """The severity at which a pattern is first tried."""
 
     @property
     def patience(self) -> int:
-        """How many patterns may have to join a claim together before it gains."""
+        """The search ends after this many patterns have joined a claim in vain."""
 
     def losses(self, claims: Sequence[Claim]) -> Floats:
         """Return how badly each claim fits, in units of the price of one name."""

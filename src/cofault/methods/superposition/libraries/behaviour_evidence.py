@@ -75,8 +75,9 @@ class _Moments:
 
 
 class BehaviourEvidence:
-    severities = (0.5, 0.18, 0.25, 0.35, 0.7, 1.0, 1.4, 2.0, 2.8, 4.0, 5.6)
-    patience = 2
+    severities = (0.18, 0.25, 0.35, 0.5, 0.7, 1.0, 1.4, 2.0, 2.8, 4.0, 5.6)
+    entry = 0.5
+    patience = 1
 
     def __init__(
         self,

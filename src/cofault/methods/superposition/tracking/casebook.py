@@ -1,7 +1,6 @@
 """Joins the verdicts on successive segments into one record for each cause."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
@@ -58,10 +57,9 @@ class Casebook:
         self._noticed: dict[Cause, Moment] = {}
         self.cases: list[Case] = []
 
-    def note(self, verdicts: Sequence[Verdict], now: Moment) -> None:
+    def note(self, verdict: Verdict, now: Moment) -> None:
         """Remember when each cause first came into view, before its rows go on record."""
-        causes = [cause for verdict in verdicts for cause in self._causes(verdict)]
-        self._noticed = {cause: self._noticed.get(cause, now) for cause in causes}
+        self._noticed = {cause: self._noticed.get(cause, now) for cause in self._causes(verdict)}
 
     def enter(self, verdict: Verdict, now: Moment) -> None:
         """Record the final verdict on a segment."""

@@ -13,7 +13,7 @@ from cofault.methods.superposition.libraries.base import Novelty
 from cofault.methods.superposition.tracking.casebook import Casebook
 from cofault.methods.superposition.tracking.recent import Moment, RecentRows
 from cofault.methods.superposition.tracking.segments import SHORTEST_PIECE, Segmenter
-from cofault.methods.superposition.tracking.verdict import Standing, Verdict
+from cofault.methods.superposition.tracking.verdict import Standing, read_segment
 
 BACKDATING = 256
 """The most rows before an alarm that are judged."""
@@ -96,7 +96,8 @@ class Follower:
             start = min(max(since, self._recorded), event.row)
             self.spells.append(Spell(start))
             first = max(start + self._library.shortest, event.row + 1)
-            self._window, self._patrolling = _Window(start, first, first), False
+            look = start + self._library.longest // 8
+            self._window, self._patrolling = _Window(start, first, look), False
         self.spells[-1].alarms[event.episode] = self._recent.moment(event.row)
 
     def _advance(self, stop: int) -> None:
@@ -138,9 +139,12 @@ class Follower:
                 self._check_for_change(window, window.novelty, now)
 
     def _look(self, window: _Window, now: int) -> None:
-        verdicts = self._read(window, now)
-        self.casebook.note(verdicts, self._recent.moment(now - 1))
-        window.novelty = verdicts[-1].novelty() if verdicts else None
+        """See what the rows since the last change hold, without putting it on record."""
+        start = max([window.start, *window.hints])
+        stretch = self._recent.stretch(start, now)
+        if verdict := read_segment(self.knowledge, stretch, start, window.standing):
+            self.casebook.note(verdict, self._recent.moment(now - 1))
+            window.novelty = verdict.novelty()
         window.next_look = now + max(now - self.spells[-1].start, SHORTEST_PIECE)
 
     def _check_for_change(self, window: _Window, novelty: Novelty, now: int) -> None:
@@ -165,12 +169,9 @@ class Follower:
         self._window = None
 
     def _record(self, window: _Window, stop: int, now: int) -> None:
-        for verdict in self._read(window, stop):
+        for verdict in self._segmenter.read(window.start, stop, window.standing, window.hints):
             self.casebook.enter(verdict, self._recent.moment(now - 1))
             window.standing, window.novelty = verdict.handed_on(), verdict.novelty()
             self.spells[-1].suspects = verdict.suspects or self.spells[-1].suspects
         window.start = self._recorded = stop
         window.hints = [row for row in window.hints if row > stop]
-
-    def _read(self, window: _Window, stop: int) -> list[Verdict]:
-        return self._segmenter.read(window.start, stop, window.standing, window.hints)
