@@ -27,9 +27,10 @@ TAIL = 6.0
 SLACK, SLACK_COST = 0.3, 0.4
 """Where no sum fits closely, each cell may miss by this share of itself, at a cost per cell."""
 PLAIN_SHIFT = 3.0
-LEAST_SEVERITY, MOST_MISFIT = 0.04, 0.25
-"""On the cells that it plainly moves, a name must be this strong, and leave no more than this."""
-USUAL_LEFTOVER = 4.0
+LEAST_SEVERITY, MOST_MISFIT = 0.25, 0.25
+"""On the cells that it plainly moves, a name must show this share of its tile, and miss no more."""
+USUAL_LEFTOVER, NOTHING_LEFT = 4.0, 2.0
+"""The worst squared score that noise gives among the cells, and a harmless multiple of it."""
 
 
 def take_snapshots(stretch: Stretch, period: int | None) -> Floats:
@@ -197,10 +198,15 @@ class SnapshotEvidence:
         chosen, scale = fit.chosen[:, sorted(claim).index(part)], np.sqrt(self._noise.diagonal())
         pull = np.linalg.solve(fit.spreads, (self._snapshots - fit.means)[..., None])
         own = (tiles.means[chosen] + (tiles.spreads[chosen] @ pull)[..., 0]) / scale
-        left, usual = (fit.noises @ pull)[..., 0] / scale, tiles.means[0] / scale + 1e-9
-        weights = usual**2 / (usual**2 + PLAIN_SHIFT**2)
+        left, usual = (fit.noises @ pull)[..., 0] / scale, tiles.means[chosen] / scale + 1e-9
+        # Cells count as far as the tile is sure that they move.
+        play = 1 + tiles.spreads[chosen].diagonal(axis1=1, axis2=2) / scale**2
+        weights = usual**2 / (usual**2 + PLAIN_SHIFT**2 * play)
         severity = np.average(np.clip(own / usual, -2, 2), axis=1, weights=weights)
         misfit = np.average(np.minimum(left**2 / (own**2 + PLAIN_SHIFT**2), 1), 1, weights)
+        if self.leftover(claim).size < NOTHING_LEFT:
+            # With no sign of anything unknown, a poor fit is only that faults do not quite add.
+            misfit /= 3
         doubts = np.maximum(LEAST_SEVERITY / np.maximum(severity, 1e-9), misfit / MOST_MISFIT)
         return float(np.sort(doubts)[(len(doubts) - 1) // 2])
 
