@@ -27,17 +27,17 @@ SEARCHED_FEATURES = 56
 """The search reads only the first features, since its cost is cubic in them."""
 PRICE = 13.0
 """What a name must gain, in twice the log likelihood."""
-SEVERITY_COST = 6.0
+SEVERITY_COST = 16.0
 """The cost of the squared log of a severity."""
-SIGNATURE_WORTH, STRETCH_WORTH = 20.0, 12.0
+SIGNATURE_WORTH, STRETCH_WORTH = 20.0, 9.0
 """The independent rows that many examples, and a long stretch, count for. More would overtrust."""
 HALF_WORTH_ROWS = 30
-LEVEL_TAIL, LEVEL_WEIGHT = 20.0, 30.0
+LEVEL_TAIL, LEVEL_WEIGHT = 6.0, 40.0
 HEALTHY_PLAY = 0.02
 """The variance that the mean of any number of healthy rows keeps."""
 PLAIN_RATIO = 3.0
 """A fault stands out on an axis where it has this many times the variance of all else."""
-MOST_MISFIT, LEAST_MISFIT = 0.52, 0.25
+MOST_MISFIT, LEAST_MISFIT = 0.48, 0.25
 """The misfit allowed to a name for each root of its gain, and the misfit that any name has."""
 NOVEL_RATIO = 2.5
 

@@ -9,12 +9,12 @@ import numpy as np
 from cofault.methods.superposition.knowledge import Knowledge
 from cofault.methods.superposition.tracking.recent import Moment, RecentRows
 from cofault.methods.superposition.tracking.symptoms import Tally
-from cofault.methods.superposition.tracking.verdict import DISTURBED, Sighting, Verdict
+from cofault.methods.superposition.tracking.verdict import DISTURBED, STRONG_GAIN, Sighting, Verdict
 from cofault.types import Floats
 
 FADED_ROWS = 24
 """A fault unseen for this long, while others go on, has cleared."""
-FIRM_ROWS, FIRM_GAIN, STRONG_GAIN = 40, 3.0, 10.0
+FIRM_ROWS, FIRM_GAIN = 40, 3.0
 """What it takes for a case to be ended, not withdrawn, when the next segment does without it."""
 
 Cause: TypeAlias = int | None
@@ -71,19 +71,17 @@ class Casebook:
         # Where nothing shows at all, as in an eclipse, it is for the watch to call a recovery.
         for cause in [cause for cause in self._open if showing and cause not in showing]:
             case = self._open[cause]
-            brief_but_plain = cause is not None and case.gain >= STRONG_GAIN and not newcomer
             if None in showing and self._is_hidden(cause, verdict):
                 case.last_seen = self._recent.moment(verdict.stop - 1)
             else:
-                self._end(cause, keep=cause in causes or self._is_firm(case) or brief_but_plain)
+                self._end(cause, keep=cause in causes or self._stands(case, replaced=newcomer))
 
     def end_all(self, last_affected: int) -> None:
         """Close every case, since the watch has seen a recovery after the given row."""
         for cause, case in list(self._open.items()):
             if case.start.row <= last_affected < case.last_seen.row:
                 case.last_seen = self._recent.moment(last_affected)
-            # The rows in which a known fault clears are half one thing and half another.
-            self._end(cause, keep=cause is not None or self._is_firm(case))
+            self._end(cause, keep=self._stands(case, replaced=False))
         self._noticed = {}
 
     def lull(self, cause: Cause) -> int:
@@ -109,6 +107,15 @@ class Casebook:
             return False
         residuals = verdict.stretch.rows[-FADED_ROWS:, self._knowledge.strengths[cause].argmax()]
         return bool(np.nan_to_num(residuals**2, nan=np.inf).mean() > DISTURBED**2)
+
+    def _stands(self, case: Case, *, replaced: bool) -> bool:
+        """Tell whether a case that is over stays on record.
+
+        A brief unknown one is mostly the rows in which a known fault comes or goes. If it is more,
+        the watch has an episode for it.
+        """
+        plain = case.cause is not None and case.gain >= STRONG_GAIN
+        return self._is_firm(case) or (plain and not replaced)
 
     def _is_firm(self, case: Case) -> bool:
         rows = max(FIRM_ROWS, 2 * self._knowledge.library.shortest + 1)

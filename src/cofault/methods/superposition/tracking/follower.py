@@ -32,7 +32,7 @@ class Spell:
     surprises
         When the behaviour was seen to change within it.
     suspects
-        Patterns that were considered for it, but not confirmed.
+        Patterns that were considered for it, should no name stand in the end.
     """
 
     start: int
@@ -172,6 +172,7 @@ class Follower:
         for verdict in self._segmenter.read(window.start, stop, window.standing, window.hints):
             self.casebook.enter(verdict, self._recent.moment(now - 1))
             window.standing, window.novelty = verdict.handed_on(), verdict.novelty()
-            self.spells[-1].suspects = verdict.suspects or self.spells[-1].suspects
+            named = tuple(one.pattern for one in verdict.confirmed)
+            self.spells[-1].suspects = named or verdict.suspects or self.spells[-1].suspects
         window.start = self._recorded = stop
         window.hints = [row for row in window.hints if row > stop]

@@ -11,7 +11,12 @@ import numpy as np
 
 from cofault.methods.superposition.knowledge import Knowledge
 from cofault.methods.superposition.tracking.recent import RecentRows
-from cofault.methods.superposition.tracking.verdict import Standing, Verdict, read_segment
+from cofault.methods.superposition.tracking.verdict import (
+    STRONG_GAIN,
+    Standing,
+    Verdict,
+    read_segment,
+)
 
 SHORTEST_PIECE = 16
 CUTS_TRIED = 2
@@ -44,11 +49,9 @@ class Segmenter:
         if len(every := sorted(_spaced(sure, whole))) > 1:
             options.append(every)
         for cuts in options:
-            if pieces := self._cut(whole, cuts):
-                worst = max(piece.misfit for piece in pieces)
-                clean = worst < 1 and not any(piece.doubtful for piece in pieces)
-                if (clean and cuts[0] in sure) or IMPROVEMENT * worst < whole.misfit:
-                    return [verdict for piece in pieces for verdict in self._refined(piece, hints)]
+            pieces = self._cut(whole, cuts)
+            if pieces and _is_better(pieces, whole, frees_a_fault=cuts[0] in sure):
+                return [verdict for piece in pieces for verdict in self._refined(piece, hints)]
         return [whole]
 
     def _cut(self, whole: Verdict, cuts: Sequence[int]) -> list[Verdict] | None:
@@ -67,6 +70,18 @@ class Segmenter:
             pieces.append(piece)
             standing = piece.handed_on()
         return pieces
+
+
+def _is_better(pieces: Sequence[Verdict], whole: Verdict, *, frees_a_fault: bool) -> bool:
+    if whole.misfit < 1 and not whole.doubtful:
+        # A slow fault looks like some other in one piece or another. That is no news.
+        named = {one.pattern for one in whole.confirmed}
+        sightings = (one for piece in pieces for one in piece.confirmed)
+        if any(one.pattern not in named and one.gain < STRONG_GAIN for one in sightings):
+            return False
+    worst = max(piece.misfit for piece in pieces)
+    clean = worst < 1 and not any(piece.doubtful for piece in pieces)
+    return (clean and frees_a_fault) or IMPROVEMENT * worst < whole.misfit
 
 
 def _spaced(rows: Sequence[int], segment: Verdict) -> list[int]:

@@ -14,6 +14,8 @@ from cofault.methods.superposition.search import Candidate, judge
 from cofault.methods.superposition.tracking.timing import best_span, sharpest_change
 from cofault.types import Bools
 
+STRONG_GAIN = 8.0
+"""The gain at which even a few rows speak for a name."""
 KEEPING_BONUS = 1.0
 """The most evidence, in prices of a name, that it takes to drop a name once given."""
 PLAINLY_THERE, WARINESS = 0.5, 0.1
