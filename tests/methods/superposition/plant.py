@@ -30,7 +30,13 @@ EFFECTS = {
 KNOWN = ["clog", "leak", "rattle"]
 
 
-def record(*spells, seed=0, rows=300, severity=1.0):
+def _ringing(effect):
+    """Let a sluggish controller answer the effect: it swings on the next channel, and settles."""
+    swing = lfilter([1, -1], [1, -1.9, 0.92], effect, axis=0) / 4
+    return effect + np.roll(swing, 1, axis=1)
+
+
+def record(*spells, seed=0, rows=300, severity=1.0, ringing=False):
     """Return one run. A spell is (fault, first row) or (fault, first row, row after the last)."""
     rng = np.random.default_rng([seed, *str(spells).encode()])
     states = lfilter([0.6], [1, -0.8], rng.normal(size=(rows + 30, 2)), axis=0)[30:]
@@ -38,7 +44,9 @@ def record(*spells, seed=0, rows=300, severity=1.0):
     labels = [[] for _ in range(rows)]
     for fault, *span in spells:
         span = range(*span, rows) if len(span) == 1 else range(*span)
-        values[span] += severity * EFFECTS[fault](rng, len(span))
+        effect = np.zeros_like(values)
+        effect[span] = severity * EFFECTS[fault](rng, len(span))
+        values += _ringing(effect) if ringing else effect
         for row in span:
             labels[row].append(fault)
     return pl.DataFrame(values, schema=CHANNELS, orient="row").with_columns(
@@ -48,6 +56,8 @@ def record(*spells, seed=0, rows=300, severity=1.0):
     )
 
 
-def history(faults=KNOWN, runs=4, healthy=6):
-    faulty = [record((f, 60 + 10 * seed), seed=seed) for f in faults for seed in range(runs)]
+def history(faults=KNOWN, runs=4, healthy=6, **options):
+    faulty = [
+        record((f, 60 + 10 * seed), seed=seed, **options) for f in faults for seed in range(runs)
+    ]
     return pl.concat([*(record(seed=seed) for seed in range(healthy)), *faulty])

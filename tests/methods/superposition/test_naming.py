@@ -123,6 +123,12 @@ def test_gaps_in_the_values_change_no_name(model):
     ]
 
 
+def test_the_swing_of_a_recovery_is_no_new_fault():
+    model = cofault.fit(history(ringing=True))
+    diagnosis = diagnose(model, ("clog", 40, 160), ("leak", 100), rows=500, ringing=True)
+    assert spans(diagnosis) == near(("clog", 40, 159), ("leak", 100, None))
+
+
 def test_one_example_of_each_fault_suffices():
     model = cofault.fit(history(runs=1))
     assert diagnose(model, *((fault, 100) for fault in KNOWN)).faults == KNOWN

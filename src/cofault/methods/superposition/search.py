@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from cofault.methods.superposition.libraries.base import Claim, Evidence, Part
 
 MOST_AT_ONCE = 6
+ECHO_PRICE = 0.5
 _TUNED, _KEPT = 3, 2
 
 
@@ -49,7 +50,7 @@ def judge(
     """
     search = _Search(evidence, patterns, prices)
     claim = search.best(frozenset(map(Part, prices)))
-    candidates = tuple(search.weigh(claim, part) for part in sorted(claim))
+    candidates = tuple(search.weigh(claim, part) for part in sorted(claim) if not part.echo)
     near_misses = search.additions(claim, evidence.entry, search.loss(claim))
     return Judgement(claim, search.cost(claim), candidates, near_misses)
 
@@ -64,7 +65,9 @@ class _Search:
         self._losses: dict[Claim, float] = {}
 
     def best(self, start: Claim) -> Claim:
-        beam = self._cheapest({frozenset(), start, self._tuned(start)})
+        cleared = [start - {part} | {part._replace(echo=True)} for part in start]
+        starts = [start, *cleared] if self._evidence.has_echoes else [start]
+        beam = self._cheapest({frozenset(), start, *map(self._tuned, starts)})[: 1 + _KEPT]
         best, idle_steps = beam[0], 0
         while beam and idle_steps < self._evidence.patience:
             grown = self._cheapest({new for claim in beam for new in self._grown(claim)})
@@ -94,7 +97,8 @@ class _Search:
         return self._losses[claim]
 
     def cost(self, claim: Claim) -> float:
-        return self._losses[claim] + sum(self._prices[part.pattern] for part in sorted(claim))
+        prices = (ECHO_PRICE if part.echo else self._prices[part.pattern] for part in sorted(claim))
+        return self._losses[claim] + sum(prices)
 
     def _grown(self, claim: Claim, severity: float | None = None) -> list[Claim]:
         if len(claim) >= MOST_AT_ONCE:
@@ -106,12 +110,14 @@ class _Search:
     def _tuned(self, claim: Claim) -> Claim:
         """Step each part in turn to its best severity, or drop it."""
         severities = self._evidence.severities
-        for pattern, severity in sorted(claim):
-            rest, previous = claim - {Part(pattern, severity)}, None
+        for part in sorted(claim):
+            rest, previous = claim - {part}, None
             while claim != previous:
-                at = severities.index(dict(claim)[pattern])
-                near = [rest | {Part(pattern, s)} for s in severities[max(at - 1, 0) : at + 2]]
-                previous, claim = claim, self._cheapest(near)[0]
+                (now,) = claim - rest
+                at = severities.index(now.severity)
+                near = severities[max(at - 1, 0) : at + 2]
+                options = [rest | {part._replace(severity=severity)} for severity in near]
+                previous, claim = claim, self._cheapest(options)[0]
             claim = self._cheapest([rest, claim])[0]
         return claim
 

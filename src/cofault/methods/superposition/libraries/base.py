@@ -13,10 +13,14 @@ from cofault.types import Bools, Floats
 
 
 class Part(NamedTuple):
-    """One pattern, at a multiple of the strength that it had in training."""
+    """One pattern, at a multiple of the strength that it had in training.
+
+    An `echo` is the plant's recovery after the pattern has cleared: its onset in reverse.
+    """
 
     pattern: int
     severity: float = 1.0
+    echo: bool = False
 
 
 Claim: TypeAlias = frozenset[Part]
@@ -85,6 +89,9 @@ class Evidence(Protocol):
     @property
     def entry(self) -> float:
         """The severity at which a pattern is first tried."""
+
+    @property
+    def has_echoes(self) -> bool: ...
 
     @property
     def patience(self) -> int:

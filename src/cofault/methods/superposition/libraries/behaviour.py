@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cofault.methods.superposition.libraries.base import Stretch
+from cofault.methods.superposition.libraries.base import Part, Stretch
 from cofault.methods.superposition.libraries.behaviour_evidence import BehaviourEvidence
 from cofault.methods.superposition.libraries.features import LEAD_IN, VIEWS, FeatureSpace
 from cofault.methods.superposition.libraries.signature import SPAN_STARTS, Prediction, Signature
@@ -37,10 +37,17 @@ class BehaviourLibrary:
             return None
         library = self._without(missing) if missing.any() else self
 
-        def predict(pattern: int, size: int) -> Prediction:
-            return library._predict(pattern, ages.get(pattern, 0), len(stretch.rows), size)
+        def predict(part: Part, size: int) -> Prediction:
+            pattern, rows = part.pattern, len(stretch.rows)
+            lasting = library._predict(pattern, ages.get(pattern, 0), rows, size)
+            if not part.echo:
+                return lasting
+            onset = library._predict(pattern, 0, rows, size)
+            return Prediction(lasting.mean - onset.mean, onset.spread, lasting.play + onset.play)
 
-        return BehaviourEvidence(library.space, library.signatures, predict, stretch)
+        kinds = [Part(at) for at in range(len(self.signatures))]
+        kinds += [Part(at, echo=True) for at, age in sorted(ages.items()) if age]
+        return BehaviourEvidence(library.space, library.signatures, kinds, predict, stretch)
 
     def _without(self, missing: Bools) -> "BehaviourLibrary":
         """Keep only the features that no value of the missing channels could change."""

@@ -42,11 +42,15 @@ MOST_MISFIT, LEAST_MISFIT = 0.48, 0.25
 NOVEL_RATIO = 2.5
 
 
+def _kind(part: Part) -> Part:
+    return Part(part.pattern, 1.0, part.echo)
+
+
 class _Moments:
     """A stretch, and what some patterns predict for it, on the first `size` features."""
 
     def __init__(
-        self, features: Floats, wander: Floats, noise: int, own: dict[int, Prediction]
+        self, features: Floats, wander: Floats, noise: int, own: dict[Part, Prediction]
     ) -> None:
         self.own, self.size, self.mean = own, features.shape[1], features.mean(axis=0)
         self._noise = noise * np.eye(self.size)
@@ -59,7 +63,7 @@ class _Moments:
         ]
 
     def predict_all(self, claims: Sequence[Claim]) -> Prediction:
-        named = [dict(claim) for claim in claims]
+        named = [{_kind(part): part.severity for part in claim} for claim in claims]
         severities = np.array([[claim.get(at, 0.0) for at in self.own] for claim in named])
         # A mild fault is no surer of its mean than a usual one.
         loose = np.where(severities > 0, np.maximum(severities, 1), 0)
@@ -77,26 +81,28 @@ class _Moments:
 class BehaviourEvidence:
     severities = (0.18, 0.25, 0.35, 0.5, 0.7, 1.0, 1.4, 2.0, 2.8, 4.0, 5.6)
     entry = 0.5
+    has_echoes = True
     patience = 1
 
     def __init__(
         self,
         space: FeatureSpace,
         signatures: Sequence[Signature],
-        predict: Callable[[int, int], Prediction],
+        kinds: Sequence[Part],
+        predict: Callable[[Part, int], Prediction],
         stretch: Stretch,
     ) -> None:
         self._space, self._signatures, self._predict = space, signatures, predict
         self._features, self._noise = space.features(stretch), stretch.noise
         self._leftovers: dict[Claim, Leftover] = {}
-        self._leading = self._moments(SEARCHED_FEATURES, range(len(signatures)))
+        self._leading = self._moments(SEARCHED_FEATURES, kinds)
         self._maturity = len(stretch.rows) / (len(stretch.rows) + HALF_WORTH_ROWS)
         examples = sorted(signature.examples for signature in signatures)[len(signatures) // 2]
         self._trust = SIGNATURE_WORTH * examples / (examples + 0.5)
 
-    def _moments(self, size: int, patterns: Sequence[int]) -> _Moments:
+    def _moments(self, size: int, kinds: Sequence[Part]) -> _Moments:
         size = min(size, self._features.shape[1])
-        own = {pattern: self._predict(pattern, size) for pattern in patterns}
+        own = {kind: self._predict(kind, size) for kind in kinds}
         wander = self._space.wander[:size, :size]
         return _Moments(self._features[:, :size], wander, self._noise, own)
 
@@ -116,7 +122,7 @@ class BehaviourEvidence:
         There its axes must carry energy in the right proportions, and the mean must be in place.
         """
         seen, signature = self._leading, self._signatures[part.pattern]
-        own, whole = seen.own[part.pattern], seen.predict(claim)
+        own, whole = seen.own[_kind(part)], seen.predict(claim)
         effect = part.severity**2 * (own.spread + np.outer(own.mean, own.mean))
         ratios, filters = relative_axes(effect, seen.predict(claim - {part}).spread)
         plain = ratios >= min(PLAIN_RATIO, ratios[-1])
@@ -139,11 +145,12 @@ class BehaviourEvidence:
 
     def _leftover(self, claim: Claim) -> Leftover:
         rows, size = self._features.shape
-        seen = self._moments(size, sorted(part.pattern for part in claim))
+        seen = self._moments(size, sorted(map(_kind, claim)))
         mean, spread, play = seen.predict(claim)
-        for pattern, severity in sorted(claim):
+        for part in sorted(claim):
             # The true severity lies between those tried.
-            play += (severity / 10) ** 2 * np.outer(seen.own[pattern].mean, seen.own[pattern].mean)
+            shift = part.severity / 10 * seen.own[_kind(part)].mean
+            play += np.outer(shift, shift)
         error, white = seen.mean - mean, whitener(spread + play)
         ratios, axes = np.linalg.eigh(white.T @ (seen.spread + np.outer(error, error)) @ white)
         by_channel = self._space.channel_shares((spread + play) @ white @ axes[:, -1])
@@ -162,10 +169,10 @@ class BehaviourEvidence:
     def novelty(self, claim: Claim) -> Novelty:
         seen = self._leading
         usual = seen.spread.copy()
-        for pattern, severity in sorted(claim):
-            signature = self._signatures[pattern]
+        for part in sorted(claim):
+            signature = self._signatures[part.pattern]
             lifelong = signature.lifelong.along(signature.axes[:, : seen.size])
-            usual += max(severity, 1) ** 2 * (lifelong.spread + seen.own[pattern].spread)
+            usual += max(part.severity, 1) ** 2 * (lifelong.spread + seen.own[_kind(part)].spread)
         space, mean, white = self._space, seen.mean, whitener(usual)
 
         def score(stretch: Stretch) -> Floats:

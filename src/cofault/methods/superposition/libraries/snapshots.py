@@ -139,6 +139,7 @@ class _Fit(NamedTuple):
 class SnapshotEvidence:
     severities = (1.0,)
     entry = 1.0
+    has_echoes = False
     patience = 4
 
     def __init__(self, library: SnapshotLibrary, stretch: Stretch, snapshots: Floats) -> None:

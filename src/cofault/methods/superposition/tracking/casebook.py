@@ -67,6 +67,9 @@ class Casebook:
         newcomer = any(cause is not None and cause not in self._open for cause in causes)
         for cause, sighting in causes.items():
             self._extend(cause, verdict, sighting, now)
+        for fault in (f for at in verdict.cleared for f in self._knowledge.patterns[at]):
+            if fault in self._open:
+                self._end(fault, keep=self._stands(self._open[fault], replaced=False))
         showing = [cause for cause in causes if not self._has_faded(cause, verdict.stop)]
         # Where nothing shows at all, as in an eclipse, it is for the watch to call a recovery.
         for cause in [cause for cause in self._open if showing and cause not in showing]:

@@ -43,7 +43,8 @@ class Segmenter:
     def _refined(self, whole: Verdict, hints: Sequence[int]) -> list[Verdict]:
         sure = [row for one in whole.confirmed for row in (one.stop, one.start)]
         unsure = [row for one in whole.doubtful for row in (one.stop, one.start)]
-        if hints and whole.misfit > NEGLIGIBLE:
+        shaky = any(one.gain < STRONG_GAIN for one in whole.confirmed)
+        if hints and (shaky or whole.misfit > NEGLIGIBLE):
             unsure += hints
         options = [[cut] for cut in _spaced([*sure, *unsure], whole)[:CUTS_TRIED]]
         if len(every := sorted(_spaced(sure, whole))) > 1:
@@ -81,6 +82,7 @@ def _is_better(pieces: Sequence[Verdict], whole: Verdict, *, frees_a_fault: bool
             return False
     worst = max(piece.misfit for piece in pieces)
     clean = worst < 1 and not any(piece.doubtful for piece in pieces)
+    frees_a_fault |= any(piece.cleared for piece in pieces)
     return (clean and frees_a_fault) or IMPROVEMENT * worst < whole.misfit
 
 

@@ -108,6 +108,11 @@ class Verdict:
         return tuple(self._sighting(one) for one in candidates if not self._stands(one))
 
     @property
+    def cleared(self) -> list[int]:
+        """Patterns of which only the echo is left."""
+        return sorted(part.pattern for part in self.judgement.claim if part.echo)
+
+    @property
     def suspects(self) -> tuple[int, ...]:
         """What the rows might hold beyond the confirmed patterns."""
         return tuple(one.pattern for one in self.doubtful) or self.judgement.near_misses
@@ -151,8 +156,8 @@ class Verdict:
         return any(one.part.pattern in new and min(one.doubt, one.gain) > 1 for one in candidates)
 
     def _leftover(self, evidence: Evidence) -> Leftover:
-        standing = (one.part for one in self.judgement.candidates if self._stands(one))
-        return evidence.leftover(frozenset(standing))
+        refused = {one.part for one in self.judgement.candidates if not self._stands(one)}
+        return evidence.leftover(self.judgement.claim - refused)
 
     def _stands(self, candidate: Candidate) -> bool:
         if candidate.part.pattern in self.inherited or candidate.doubt <= PLAINLY_THERE:
