@@ -23,7 +23,7 @@ def open_packets(path: Path, xtce: Path) -> Table:
     try:
         import space_packet_parser as spp
     except ImportError:
-        raise InputError("reading packets needs `pip install 'cofault[ccsds]'`") from None
+        raise InputError("reading packets needs `pip install space_packet_parser`") from None
     limits.check_whole_file(path.stat().st_size, "packets")
     try:
         definition = spp.load_xtce(xtce)

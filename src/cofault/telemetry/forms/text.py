@@ -117,7 +117,7 @@ def _reader(lines: Sequence[str] | io.StringIO, separator: str) -> "Reader":
 def _separator(lines: list[str]) -> str:
     """Return the separator that gives most lines the same number of fields.
 
-    `csv.Sniffer` works the same way, but gives up on titles and on rows of uneven length.
+    `csv.Sniffer` works the same way, but is misled by decimal commas and by commas in time stamps.
     """
     lines = [line for line in lines if line.strip() and not is_comment(line)]
     lines = lines[:16] + lines[16:][-16:]
