@@ -1,6 +1,6 @@
 """Detection from healthy data alone: the floors, other systems, each constant varied, and speed.
 
-    python benchmarks/detection.py DATA [floors] [others] [alarms] [constants] [speed]
+    python benchmarks/detection.py DATA [floors] [others] [plants] [alarms] [constants] [speed]
 
 DATA holds the folders tep, tep_classic, hydraulic, skab, birds, adapt, adapt_lite and
 sensor_faults. A row counts as flagged from a finding's `detected` to its `end`.
@@ -24,6 +24,8 @@ from cofault.telemetry.gather import gather
 
 BARELY_VISIBLE = {"IDV3", "IDV9", "IDV15"}
 SKAB_TRAINING_ROWS = 400
+SEEDS = range(1000, 1030)
+"""The made-up plants on which no setting was chosen."""
 
 
 @dataclass(frozen=True)
@@ -130,7 +132,8 @@ def skab(data, tuning=None, rows=SKAB_TRAINING_ROWS):
 def floors(data, tuning=None):
     """Return each figure with its lowest and highest acceptable value."""
     classic = trial(*(load(data, f"tep_classic/{n}.parquet") for n in ("train", "test")), tuning)
-    caught, false, _ = row_scores([o for o in classic if not o.faults & BARELY_VISIBLE])
+    caught, false, _ = row_scores(classic)
+    visible = row_scores([o for o in classic if not o.faults & BARELY_VISIBLE])[0]
     _, skab_false, skab_f1 = skab(data, tuning)
     healthy = load(data, "birds/NEPALISAT.xlsx")
     passes = left_out_in_turn(healthy, tuning)
@@ -138,9 +141,9 @@ def floors(data, tuning=None):
     led = sum(any(lead[:3] in ("Vpy", "Ipy") for lead in o.leads) for o in failed)
     adapt = left_out_in_turn(load(data, "adapt/test.parquet", ("*_CL",)), tuning)
     return {
-        "tep_classic: rows caught, 18 faults": (caught, 0.85, 1),
-        "tep_classic: rows caught, all 21": (row_scores(classic)[0], 0, 1),
-        "tep_classic: false rows": (max(false, row_scores(classic)[1]), 0, 0.015),
+        "tep_classic: rows caught": (caught, 0.85, 1),
+        "tep_classic: without IDV3, 9 and 15": (visible, 0, 1),
+        "tep_classic: false rows": (false, 0, 0.015),
         "tep_classic: findings": (np.median([len(o.leads) for o in classic if o.faults]), 1, 2),
         "skab: F1": (skab_f1, 0.78, 1),
         "skab: false rows": (skab_false, 0, 0.15),
@@ -154,7 +157,8 @@ def floors(data, tuning=None):
 
 def show_floors(data):
     for name, (value, low, high) in floors(data).items():
-        print(f"{name:40}{value:8.3g}   wanted {low:g} to {high:g}")
+        print(f"{name:40}{value:8.3g}   wanted {low:g} to {high:g}", end="")
+        print("" if low <= value <= high else "   MISSED")
 
 
 def show_constants(data):
@@ -208,13 +212,20 @@ def show_others(data):
         scores = row_scores(trial(*files))
         print("sensor_faults {:20}rows caught {:.0%}, false {:.1%}".format(kind, *scores))
     print("skab from 300 rows: false rows {1:.1%}, F1 {2:.2f}".format(*skab(data, rows=300)))
+
+
+def show_plants(data):
+    """Show the faulty rows caught and the healthy rows flagged, for each plant and fault."""
+    print(f"{'':12}" + "".join(f"{fault:>14}" for fault in FAULTS))
     for name, plant in PLANTS.items():
+        cells = []
         for fault in FAULTS:
             outcomes = []
-            for seed in range(10):
-                training, test = plant.tables(seed, fault)
-                outcomes += trial(*(runs_of(t, inputs=plant.inputs) for t in (training, test)))
-            summary(f"{name}, {fault}", outcomes)
+            for seed in SEEDS[:20]:
+                tables = plant.tables(seed, fault)
+                outcomes += trial(*(runs_of(table, inputs=plant.inputs) for table in tables))
+            cells.append("{:8.0%}{:6.1%}".format(*row_scores(outcomes)))
+        print(f"{name:12}" + "".join(cells), flush=True)
 
 
 def show_alarms(data):
@@ -222,9 +233,9 @@ def show_alarms(data):
     for name, plant in PLANTS.items():
         pairs = [
             [runs_of(table, inputs=plant.inputs) for table in plant.tables(seed, None, runs=10)]
-            for seed in range(30)
+            for seed in SEEDS
         ]
-        for rate in (0.001, 0.01, 0.1, 0.5):
+        for rate in (0.01, 0.1):
             outcomes = [o for a, b in pairs for o in trial(replace(a, false_alarm_rate=rate), b)]
             share = np.mean([outcome.false_alarm for outcome in outcomes])
             print(f"{name:12}asked {rate:<6}got {share:.3f} of {len(outcomes)} runs", flush=True)
@@ -256,6 +267,7 @@ def show_speed(data):
 PARTS = {
     "floors": show_floors,
     "others": show_others,
+    "plants": show_plants,
     "alarms": show_alarms,
     "constants": show_constants,
     "speed": show_speed,

@@ -40,6 +40,24 @@ def drifting(rng, mixing):
     return steady(rng, mixing)[0], {f"temperature{at}": noisy[:, at] for at in range(3)}
 
 
+def creeping(rng, mixing):
+    """Every sensor's zero walks at random, by about its noise in the course of a run."""
+    zeros = NOISE / np.sqrt(ROWS) * rng.standard_normal((ROWS, SENSORS)).cumsum(axis=0)
+    return steady(rng, mixing)[0] + zeros, {}
+
+
+def warming(rng, mixing):
+    """The sensors follow two states that walk at random, from a new place in each run."""
+    states = 2 * rng.normal(size=2) + 0.03 * rng.standard_normal((ROWS, 2)).cumsum(axis=0)
+    return sensors_of(states, mixing, rng), {}
+
+
+def unrelated(rng, mixing):
+    """Each sensor walks by itself, so none can vouch for another."""
+    walks = rng.normal(size=SENSORS) + 0.01 * rng.standard_normal((ROWS, SENSORS)).cumsum(axis=0)
+    return sensors_of(walks, np.eye(SENSORS), rng), {}
+
+
 def commanded(rng, mixing):
     switches = np.repeat(rng.integers(0, 2, (ROWS // 60, 2)), 60, axis=0)
     states = 10 * lagging(np.vstack([switches[[0] * 50], switches]), 0.5)[50:]
@@ -61,6 +79,9 @@ def spells(*bounds):
 FAULTS = {
     "offset": (spells((200, 400)), lambda x, rng: x + 15 * NOISE),
     "on and off": (spells((100, 180), (280, 360), (460, 520)), lambda x, rng: x - 30 * NOISE),
+    "faint": (spells((200, 400)), lambda x, rng: x + 4 * NOISE),
+    "brief": (spells((100, 120), (250, 290), (400, 415)), lambda x, rng: x + 8 * NOISE),
+    "ramp": (spells((200, 400)), lambda x, rng: x + (np.arange(ROWS) - 200) * NOISE / 8),
     "noise": (spells((200, 400)), lambda x, rng: x + 6 * NOISE * rng.standard_normal(ROWS)),
     "frozen": (spells((200, 400)), lambda x, rng: x[199]),
 }
@@ -92,6 +113,9 @@ PLANTS = {
     "steady": Plant(steady),
     "bursty": Plant(bursty),
     "drifting": Plant(drifting),
+    "creeping": Plant(creeping),
+    "warming": Plant(warming),
+    "unrelated": Plant(unrelated),
     "commanded": Plant(commanded, ("command*",)),
     "cyclic": Plant(cyclic),
 }

@@ -75,6 +75,15 @@ def wandering(seed, rows=400):
     return np.column_stack([steady(seed, rows), walk])
 
 
+def creeping(seed, rows=400):
+    """The steady plant, each sensor's zero walking by about its noise, and as channel 5 a noisy
+    temperature that walks from a random start."""
+    rng = np.random.default_rng([seed, 2])
+    walks = 0.005 * rng.standard_normal((rows, 6)).cumsum(axis=0)
+    temperature = 3 * rng.standard_normal() + 0.1 * rng.standard_normal(rows)
+    return np.column_stack([steady(seed, rows), temperature]) + walks
+
+
 def orbit(seed, rows=900):
     """Three panels, dark for a third of each orbit of 300 rows, and a steady bus."""
     rng = np.random.default_rng(seed)

@@ -2,7 +2,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from episodes.rigs import cyclic, learn, orbit, steady, switched, wandering, watched
+from episodes.rigs import creeping, cyclic, learn, orbit, steady, switched, wandering, watched
 
 
 @cache
@@ -10,7 +10,7 @@ def lookout_of(plant, runs=4, **options):
     return learn([plant(seed) for seed in range(runs)], **options)[0]
 
 
-@pytest.mark.parametrize("plant", [steady, wandering, orbit, cyclic])
+@pytest.mark.parametrize("plant", [steady, wandering, creeping, orbit, cyclic])
 def test_healthy_runs_raise_nothing(plant):
     results = [watched(lookout_of(plant), plant(seed)) for seed in range(100, 120)]
     assert [(r.findings, r.conclusive, r.notes) for r in results] == [([], True, ())] * 20
@@ -86,6 +86,40 @@ def test_a_wandering_channel_may_drift_but_not_jump():
     (finding,) = watched(lookout_of(wandering), jumped).findings
     assert (finding.start, finding.end) == (120, 299)
     assert finding.channels[0].expected == pytest.approx(jumped[119, 5], abs=1e-4)
+
+
+@pytest.mark.parametrize(("channel", "size"), [(5, 0.8), (5, -0.8), (3, 1.2)])
+def test_a_small_step_in_a_drifting_channel_lasts_until_it_is_undone(channel, size):
+    values = creeping(66, 600)
+    values[123:421, channel] += size
+    (finding,) = watched(lookout_of(creeping), values).findings
+    assert (finding.start, finding.end) == pytest.approx((123, 420), abs=2)
+    lead = finding.channels[0]
+    assert lead.name in (["c5"] if channel == 5 else ["c3", "c4"])
+    assert abs(lead.observed - lead.expected) == pytest.approx(abs(size), rel=0.3)
+
+
+def test_a_step_that_takes_some_rows_is_found_in_a_drifting_channel():
+    values = creeping(67)
+    values[150:, 5] += np.minimum(np.arange(250) / 8, 1.5)
+    (finding,) = watched(lookout_of(creeping), values).findings
+    assert 150 <= finding.start <= 160 and finding.end is None
+
+
+def test_the_end_of_an_unnoticed_drift_is_not_the_start_of_a_lasting_fault():
+    values = creeping(68)
+    values[100:250, 5] += np.linspace(0, 3, 150)
+    (finding,) = watched(lookout_of(creeping), values).findings
+    assert finding.end == pytest.approx(250, abs=2)
+
+
+def test_one_glitch_does_not_blind_a_drifting_channel():
+    runs, values = [creeping(seed) for seed in range(4)], creeping(69)
+    runs[1][200:205, 5] += 9
+    values[150:, 5] += 1
+    lookout, lessons = learn(runs)
+    assert any("c5 in run1" in note and "left out" in note for note in lessons.notes)
+    assert watched(lookout, values).leads == ["c5"]
 
 
 def test_a_gap_in_time_is_no_jump():

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from episodes.rigs import (
     channels_of,
+    creeping,
     cyclic,
     learn,
     orbit,
@@ -23,7 +24,7 @@ from cofault.healthy.tuning import SPANS, TICK
 from cofault.model.packing import pack, unpack
 from cofault.telemetry.chunks import Clock
 
-PLANTS = {wandering: (), orbit: (), cyclic: (), switched: (0, 1)}
+PLANTS = {wandering: (), creeping: (), orbit: (), cyclic: (), switched: (0, 1)}
 
 
 @cache

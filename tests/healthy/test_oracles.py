@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from cofault.healthy.columns import converter_step, long_run_variance, looks_at
+from cofault.healthy.columns import converter_step, long_run_variance, looks_at, slow_memory
 from cofault.healthy.cycle import _best_phase
+from cofault.healthy.filters import Filter
 from cofault.healthy.record import rows_since
 from cofault.healthy.regression import MOST_TERMS, sparse_regression
 from cofault.healthy.switches import find_divides
 from cofault.healthy.tuning import LAGS, SPANS, TICK
-from cofault.healthy.views import Filter
 from cofault.healthy.windows import span_means
 
 seeds = pytest.mark.parametrize("seed", range(8))
@@ -63,6 +63,18 @@ def test_filter(seed):
 
 
 @seeds
+def test_a_filter_of_changes(seed):
+    rng = np.random.default_rng(seed)
+    levels, changes = (Filter(rng.normal(size=(3 * n, 3)), np.ones(3)) for n in (LAGS + 1, LAGS))
+    rows = rng.standard_normal((2 * TICK, 3))
+    errors = levels.with_changes(changes, np.array([True, False, True])).errors(rows)
+    for row in range(LAGS, len(rows)):
+        past = np.concatenate([rows[row - lag] - rows[row - lag - 1] for lag in range(LAGS)])
+        assert errors[row, ::2] == pytest.approx((past @ changes.weights)[::2])
+    assert errors[LAGS:, 1] == pytest.approx(levels.errors(rows)[LAGS:, 1])
+
+
+@seeds
 def test_span_means(seed):
     rng = np.random.default_rng(seed)
     signal, stretch = rng.standard_normal(400), np.arange(400) // (TICK * rng.integers(5, 30))
@@ -90,6 +102,12 @@ def test_noise_is_worth_its_rows_and_a_ramp_next_to_nothing():
     noise = np.random.default_rng(0).standard_normal(4000)
     white, held, ramp = looks_at(np.column_stack([noise, noise[:200].repeat(20), np.arange(4000)]))
     assert 3000 < white <= 4000 and 130 < held < 260 and ramp < 3
+
+
+def test_noise_does_not_hide_a_drift():
+    noise = np.random.default_rng(0).standard_normal(800)
+    white, drifting = slow_memory(np.column_stack([noise, noise + np.linspace(0, 1, 800)]))
+    assert white < 2 * TICK and drifting > 8 * TICK
 
 
 @seeds

@@ -50,14 +50,16 @@ class Evidence:
         if len(switching := health.views.levels.columns):
             levelled = np.isin(channel, switching) & health.own[signals]
             shift[:, levelled] = health.views.levels.nearest(implied)[:, channel[levelled]]
+        if (moved := view == View.SHIFT).any():
+            shift[:, moved] = rows.residuals[:, channel[moved]] - rows.signals[:, signals[moved]]
         expected = rows.expected[:, health.watched[channel]] + shift * health.scale[channel]
         self._tally(signals, sides, covered, rows, expected)
 
-    def add_step(self, channel: int, before: float, rows: Reading) -> None:
-        """Add `rows` in which a channel is away from the residual that it had `before` a jump."""
+    def add_step(self, channel: int, away: Floats, rows: Reading) -> None:
+        """Add `rows` in which a channel is so far `away` from where it was before a step."""
         health = self._health
-        expected = rows.expected[:, [health.watched[channel]]] + before * health.scale[channel]
-        sides = np.array([1 if np.nansum(rows.residuals[:, channel] - before) > 0 else -1])
+        expected = (rows.values[:, health.watched[channel]] - away * health.scale[channel])[:, None]
+        sides = np.array([1 if np.nansum(away) > 0 else -1])
         self._tally(np.array([channel]), sides, np.ones(expected.shape, bool), rows, expected)
 
     def _tally(

@@ -6,13 +6,16 @@ from cofault.episodes.alarms import Alarms, Raised
 from cofault.episodes.episode import Episode, Moment
 from cofault.episodes.evidence import Evidence
 from cofault.episodes.grouping import Grouping
-from cofault.episodes.jumps import Step, find_jumps
+from cofault.episodes.jumps import find_jumps
+from cofault.episodes.steps import Steps
 from cofault.healthy import Health, Reading, Tuning
-from cofault.healthy.tuning import LAGS, TICK
+from cofault.healthy.tuning import LAGS, LOOKBACK, TICK
 from cofault.healthy.views import View
 from cofault.types import Bools, Floats, Ints
 
 _NOBODY = -1
+_ECHOES = {View.ROUGHNESS: 1, View.SURPRISE: LAGS, View.SHIFT: LOOKBACK}
+"""A signal that looks back stays raised for some rows after the last affected one."""
 
 
 class Judge:
@@ -24,9 +27,8 @@ class Judge:
         self._alarms = Alarms(health.limits.reach, self._patience)
         self._grouping = Grouping(health, tuning)
         self._owner = np.full(len(health.view), _NOBODY)
-        # A signal that looks back stays raised for some rows after the last affected one.
-        self._echo = (health.view == View.ROUGHNESS) + LAGS * (health.view == View.SURPRISE)
-        self._steps: dict[int, Step] = {}
+        self._echo = np.array([_ECHOES.get(view, 0) for view in View])[health.view]
+        self._steps = Steps(health)
         self._opened = 0
         self.open: dict[int, Episode] = {}
 
@@ -36,6 +38,7 @@ class Judge:
         """Judge the tick that begins at `row` and ends `recent`. Return what opened and closed."""
         alarms, tick, known = self._alarms, recent[-TICK:], self._opened
         self._recent, self._first = recent, row + TICK - len(recent)
+        self._steps.see(recent, self._first)
         strengths = np.abs(ratios).max(axis=0).astype(float)
         strengths[self._health.view == View.ROUGHNESS] **= 2
 
@@ -45,12 +48,14 @@ class Judge:
             self._place(raised, row, ratios, strengths, was_active)
             since = int(raised.covered.any(axis=1).argmax())
             self._credit(raised.signals, raised.covered[since:], recent[since:])
-        self._hold_steps(row)
+        for episode, last in self._steps.follow():
+            episode.extend(self._moment(last))
 
         opened = [episode for episode in self.open.values() if episode.id >= known]
         closed = [e for e in self.open.values() if self._recovered(e, row, tick, strengths)]
         for episode in closed:
             del self.open[episode.id]
+            self._steps.drop(episode)
             owned = np.flatnonzero(self._owner == episode.id)
             self._owner[owned] = _NOBODY
             alarms.clear(owned, episode.last.row + LAGS)
@@ -72,15 +77,17 @@ class Judge:
         self, raised: Raised, row: int, ratios: Floats, strengths: Floats, was_active: Bools
     ) -> None:
         """Give each new alarm an episode: jumps first, as they came, then the strongest."""
-        health, plain = self._health, strengths[raised.signals] > self._tuning.plain
+        health, alarms = self._health, self._alarms
+        plain = strengths[raised.signals] > self._tuning.plain
         channels, at = health.channel[raised.signals], raised.rows - row
         jumps = find_jumps(health, self._recent, self._tuning.abruptness)
-        jumped = (raised.spans == 1) & jumps[at, channels]
+        shifted = health.view[raised.signals] == View.SHIFT
+        jumped = (raised.spans == 1) & jumps[at, channels] & ~shifted
         for i in np.flatnonzero(jumped):
             jumped[i] = not self._returns(channels[i], raised.rows[i], was_active)
 
         # Healthy channels jump too, as when a pump starts, so only alarmed ones count as company.
-        company = jumps & (np.bincount(health.channel, self._alarms.active) > 0)
+        company = jumps & (np.bincount(health.channel, alarms.active) > 0)
         for i in np.lexsort((-strengths[raised.signals], raised.rows * jumped, ~jumped)):
             signal, channel, when = int(raised.signals[i]), int(channels[i]), int(raised.rows[i])
             # While another fault upsets the relations, only a channel's own signals are news.
@@ -92,25 +99,22 @@ class Judge:
             if episode.detected.row >= row:
                 episode.detected = min(episode.detected, self._moment(when))
                 if raised.spans[i] <= TICK:
-                    episode.start = min(episode.start, self._moment(self._alarms.start[signal]))
+                    episode.start = min(episode.start, self._moment(alarms.start[signal]))
             episode.lone &= channel == episode.lead or not (plain[i] and health.own[signal])
             self._owner[signal] = episode.id
-            if self._alarms.start[signal] - episode.start.row < self._patience:
+            if alarms.start[signal] - episode.start.row < self._patience:
                 episode.evidence.from_onset[signal] = True
             self._rise(episode, raised.signals[i : i + 1], strengths, row)
             if jumped[i] and abs(ratios[at[i], channel]) <= 1:
-                sudden = float(health.sudden_shifts()[channel] / health.scale[channel])
-                self._steps[channel] = Step(episode.id, when, *self._around(channel, when), sudden)
-
-    def _around(self, channel: int, row: int) -> tuple[float, float]:
-        """Return a channel's residual just before `row`, and at it."""
-        before, after = self._recent.residuals[row - self._first - 1 :, channel][:2]
-        return float(before), float(after)
+                self._steps.jump(episode, channel, when)
+            elif shifted[i] and not alarms.active[channel]:
+                rows = range(alarms.start[signal], alarms.end[signal] + 1)
+                self._steps.shift(episode, signal, rows, alarms.side[signal])
 
     def _returns(self, channel: int, row: int, was_active: Bools) -> bool:
         """Say whether a jump is a return to health, and so no new cause."""
-        before, after = self._around(channel, row)
         at = row - self._first
+        before, after = self._recent.residuals[at - 1 : at + 1, channel]
         implied = self._health.views.implied(self._recent.residuals[at : at + 1])[0, channel]
         vouched = self._recent.checked[at] and self._grouping.has_twin(channel)
         rejoins = vouched and abs(after - implied) < abs(before - implied) / 2
@@ -138,17 +142,6 @@ class Judge:
     def _rise(self, episode: Episode, signals: Ints, strengths: Floats, row: int) -> None:
         lateness = max(row - episode.detected.row, 0) / self._patience
         episode.evidence.rise(signals, strengths[signals], lateness)
-
-    def _hold_steps(self, row: int) -> None:
-        for channel, step in list(self._steps.items()):
-            begin = max(step.row, row) - self._first
-            held = step.rows_held(self._recent.residuals[begin - 1 :, channel])
-            if held:
-                episode = self.open[step.episode]
-                episode.evidence.add_step(channel, step.before, self._recent[begin : begin + held])
-                episode.extend(self._moment(self._first + begin + held - 1))
-            if begin + held < len(self._recent):
-                del self._steps[channel]
 
     def _recovered(self, episode: Episode, row: int, tick: Reading, strengths: Floats) -> bool:
         """Count the rows in which the fault would have shown, and say whether they suffice."""

@@ -70,6 +70,14 @@ def looks_at(values: Floats) -> Floats:
     return np.asarray(np.maximum(count_of(values) / np.maximum(memory, 1), 1))
 
 
+def slow_memory(values: Floats) -> Floats:
+    """Return the rows that each column's tick averages remember, so that noise hides no drift."""
+    centred = values - mean_of(values)
+    ticks = by_tick(zero_filled(centred)).mean(axis=1)
+    variance = TICK * (ticks**2).sum(axis=0) / np.maximum(count_of(values), 1)
+    return np.asarray(long_run_variance(centred) / np.where(variance > 0, variance, np.inf))
+
+
 def converter_step(readings: Floats) -> float:
     """Return the step between a channel's values: the gap that most of its range is made of.
 

@@ -11,7 +11,6 @@ from cofault.types import Floats, Ints
 
 LONGEST_PERIOD = 2048
 _FEWEST_CYCLES = 5
-_CLEARLY_MORE = 0.1
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,6 @@ class Cycle:
         scale[scale == 0] = np.inf
         changes = [_changes(stretch, scale) for stretch in stretches]
         usual_length = int(np.bincount([len(stretch) for stretch in stretches]).argmax())
-        best = None
         for period in (_repeat_length(changes, least_share), usual_length):
             if not TICK <= period <= LONGEST_PERIOD:
                 continue
@@ -60,11 +58,9 @@ class Cycle:
                 total += turned
             # A rhythm that comes and goes, like a satellite's spin in sunlight, is no cycle.
             energy = np.mean([(cycle**2).sum() for cycle in cycles])
-            share = float(np.quantile(shared, 0.25) / energy) if energy else 0.0
-            # One channel may ripple faster than the whole plant repeats, and explain a part.
-            if share > least_share:
-                best, least_share = cls(scale, total / len(cycles)), share + _CLEARLY_MORE
-        return best
+            if np.quantile(shared, 0.25) > least_share * energy:
+                return cls(scale, total / len(cycles))
+        return None
 
     def lock(self, rows: Floats) -> Ints:
         """Return the phases of up to one period of consecutive rows."""

@@ -58,7 +58,9 @@ class Health:
     @cached_property
     def own(self) -> Bools:
         """Whether each signal rests on its channel alone, so that no other can be to blame."""
-        return ~np.isin(self.view, [View.RELATION, View.SURPRISE])
+        own = ~np.isin(self.view, [View.RELATION, View.SURPRISE])
+        own[self.view == View.SHIFT] = ~self.views.beneath
+        return own
 
     def lasting_shifts(self) -> Floats:
         """Return the smallest offset that each watched channel shows, however slowly it came."""
@@ -75,7 +77,14 @@ class Health:
         return np.asarray(shifts * self.scale)
 
     def sudden_shifts(self) -> Floats:
-        """Return the smallest step from one row to the next that each watched channel shows."""
+        """Return the smallest lasting step that each watched channel shows by its suddenness."""
+        shifts, drifting = self.least_jumps(), self.views.drifting
+        steps = self.limits.reach[:, :, self.view == View.SHIFT].max(axis=0).min(axis=0)
+        shifts[drifting] = np.minimum(shifts[drifting], steps)
+        return np.asarray(shifts * self.scale)
+
+    def least_jumps(self) -> Floats:
+        """Return the smallest change of each residual, from row to row, that raises an alarm."""
         rough = self.views.columns(View.ROUGHNESS)
         root = self.limits.centre[rough] + self.limits.reach[0, 0, rough]
-        return np.asarray(root**2 * self.scale)
+        return np.asarray(root**2)

@@ -18,13 +18,14 @@ from cofault.healthy.columns import (
 )
 from cofault.healthy.cycle import Cycle, Phaser
 from cofault.healthy.expectation import Expectation
+from cofault.healthy.filters import with_blank_past
 from cofault.healthy.health import Health
 from cofault.healthy.limits import Calibration
 from cofault.healthy.record import Record, rows_since
 from cofault.healthy.suspects import Suspect, find_glitches, find_suspects
 from cofault.healthy.switches import Shade, find_divides
-from cofault.healthy.tuning import LAGS, SPANS, TICK, Tuning
-from cofault.healthy.views import View, Views, with_blank_past
+from cofault.healthy.tuning import LOOKBACK, SPANS, TICK, Tuning
+from cofault.healthy.views import View, Views
 from cofault.telemetry.training import Training
 from cofault.types import Bools, Floats, Ints, Progress
 
@@ -129,8 +130,8 @@ class _Fit:
         return cls(*given, expectation, scale, steps, residuals, divides, views)
 
     def look(self, views: Views, residuals: Floats, rows: slice) -> Floats:
-        context = with_blank_past(residuals)[rows.start : rows.stop + LAGS].astype(np.float32)
-        return views.look(context, self.age[rows], np.ones(rows.stop - rows.start, bool))
+        context = with_blank_past(residuals, LOOKBACK)[rows.start : rows.stop + LOOKBACK]
+        return views.look(context.astype(np.float32), self.age[rows], np.ones(len(context), bool))
 
     def held_out(self, fold: slice) -> Floats:
         """Fit without `fold`, and return its signals."""
@@ -143,12 +144,12 @@ class _Fit:
         told = familiar[:, None] & (count_of(values[:, self.watched]) > 0)
         residuals = np.where(told, departures[:, self.watched] / self.scale, self.residuals)
         training = np.where(rest, residuals, np.nan)
-        views = Views.learn(training, self.age, self.divides, self.steps, self.tuning)
+        views = Views.learn(training, self.age, self.divides, self.steps, self.tuning, self.views)
         return self.look(views, residuals, fold)
 
     def calibration(self, false_alarm_rate: float, run_rows: float) -> Calibration:
         view, channel = self.views.layout()
-        is_level = np.isin(view, [View.LEVEL, View.RELATION])
+        is_level = np.isin(view, [View.LEVEL, View.RELATION, View.SHIFT])
         # A relation is known only at as many independent points as its channel has visited.
         points = looks_at(self.residuals) - self.views.relation.links().sum(axis=0)
         return Calibration(
@@ -178,7 +179,10 @@ class _Fit:
         # One row may be a step further out than any before, but not two. A channel that flickers
         # between two steps changes in about half of the rows.
         averaged = np.where(np.isin(view, [View.ROUGHNESS, View.SURPRISE]), 0.5, 1)
-        return np.array([margin * (1.5 if span == 1 else averaged) for span in SPANS])
+        margins = np.array([margin * (1.5 if span == 1 else averaged) for span in SPANS])
+        # Over longer spans a shift is only the rate of the drift, which may well change.
+        margins[np.ix_(np.greater(SPANS, LOOKBACK), view == View.SHIFT)] = np.inf
+        return margins
 
 
 def _scale(values: Floats, departures: Floats) -> Floats:

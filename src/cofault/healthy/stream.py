@@ -9,7 +9,7 @@ import numpy as np
 from cofault.healthy.cycle import Phaser
 from cofault.healthy.health import Health
 from cofault.healthy.record import LARGEST, after_gaps, rows_since
-from cofault.healthy.tuning import LAGS, TICK
+from cofault.healthy.tuning import LOOKBACK, TICK
 from cofault.telemetry.chunks import Channel
 from cofault.types import Bools, Floats, Ints
 
@@ -67,7 +67,8 @@ class Stream:
         self._values: Floats = np.empty((0, len(channels)))
         self._phases: Ints = np.empty(0, int)
         self._last_time, self._last_values = np.nan, np.full(len(channels), np.nan)
-        self._last_residuals: Floats = np.zeros((LAGS, len(health.watched)), np.float32)
+        self._last_residuals: Floats = np.zeros((LOOKBACK, len(health.watched)), np.float32)
+        self._last_familiar: Bools = np.ones(LOOKBACK, bool)
         self._age = self._since_command = 0
 
     def feed(self, times: Floats, values: Floats) -> Iterator[Reading]:
@@ -126,8 +127,9 @@ class Stream:
             residuals[~settled] = np.nan
 
         context = np.concatenate([self._last_residuals, residuals])
-        self._last_residuals = context[-LAGS:]
-        signals = health.views.look(context, age, familiar)
+        known_modes = np.concatenate([self._last_familiar, familiar])
+        self._last_residuals, self._last_familiar = context[-LOOKBACK:], known_modes[-LOOKBACK:]
+        signals = health.views.look(context, age, known_modes)
         signals -= health.limits.centre
         checked, unfamiliar = settled & familiar, settled & ~familiar
         return Reading(times, values, expected, phases, checked, unfamiliar, residuals, signals)

@@ -33,16 +33,27 @@ class Suspect:
 
 
 def find_glitches(values: Floats, channels: Ints) -> list[Suspect]:
-    """Find the rare, brief and wild readings that would blind a channel if it learnt from them."""
-    low, high = quantiles_of(values[:, channels], 0.01, 0.99)
-    room = _WILD_RANGES * np.where(high > low, high - low, np.inf)
-    wild = (values[:, channels] < low - room) | (values[:, channels] > high + room)
+    """Find the rare, brief and wild readings that would blind a channel if it learnt from them.
+
+    One that is wild only beside the rows around it, as in a drifting channel, must be unique.
+    """
+    from scipy.ndimage import median_filter
+
     glitches = []
-    for at in np.flatnonzero(wild.any(axis=0)):
-        bursts = stretches(wild[:, at])
-        if len(bursts) <= _MOST_GLITCHES and all(b.stop - b.start <= TICK for b in bursts):
-            glitches += [Suspect(burst, int(channels[at]), np.inf, True) for burst in bursts]
+    for channel in channels.tolist():
+        readings = values[:, channel]
+        known, local = ~np.isnan(readings), readings.copy()
+        local[known] -= median_filter(readings[known], 2 * TICK + 1)
+        bursts = _wild_bursts(readings, _MOST_GLITCHES) or _wild_bursts(local, 1)
+        glitches += [Suspect(burst, channel, np.inf, True) for burst in bursts]
     return glitches
+
+
+def _wild_bursts(readings: Floats, most: int) -> list[slice]:
+    low, high = quantiles_of(readings[:, None], 0.01, 0.99)[:, 0]
+    room = _WILD_RANGES * (high - low) or np.inf
+    bursts = stretches((readings < low - room) | (readings > high + room))
+    return bursts if len(bursts) <= most and all(b.stop - b.start <= TICK for b in bursts) else []
 
 
 def find_suspects(

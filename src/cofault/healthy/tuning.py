@@ -11,6 +11,9 @@ SPANS = (1, TICK, 4 * TICK, 16 * TICK)
 LAGS = 2
 """The earlier rows from which the next one is predicted."""
 
+LOOKBACK = 2 * TICK
+"""A drifting channel is compared with itself this many rows before, so a step fills one tick."""
+
 
 @dataclass(frozen=True)
 class Tuning:
@@ -28,6 +31,8 @@ class Tuning:
         The steps of its converter by which a channel's average may pass its healthy extreme.
     tolerance
         The share of the effect of the inputs, or of a switch, that is too little to matter.
+    drift
+        A signal drifts if it remembers more than so many rows.
     overshoot
         The share of its healthy range by which an input or a switching channel may leave it.
     overlap
@@ -51,6 +56,7 @@ class Tuning:
     distrust: float = 0.7
     resolution: float = 1.0
     tolerance: float = 0.02
+    drift: int = 32
     overshoot: float = 0.1
     overlap: float = 0.1
     band: float = 4.0
