@@ -28,7 +28,8 @@ class Case:
     Attributes
     ----------
     gain
-        The evidence so far: in prices of a name or, for an unknown cause, in limits of leftover.
+        The most that the name gained in one segment; a sum would count one misfit many times.
+        For an unknown cause, the leftovers so far.
     shares
         For an unknown cause, each channel's share in it.
     rivals
@@ -132,7 +133,7 @@ class Casebook:
         case.tally.add(self._recent.readings(start, stop))
         case.rivals.update(dict.fromkeys(seen.rivals if seen else verdict.suspects, stop - start))
         if seen:
-            case.gain += max(seen.gain, 0)
+            case.gain = max(case.gain, seen.gain)
         else:
             case.gain, by_channel = case.gain + verdict.unexplained, verdict.leftover.by_channel
             case.shares = case.shares + by_channel / by_channel.max()

@@ -160,7 +160,11 @@ class Verdict:
         return evidence.leftover(self.judgement.claim - refused)
 
     def _stands(self, candidate: Candidate) -> bool:
-        if candidate.part.pattern in self.inherited or candidate.doubt <= PLAINLY_THERE:
+        if candidate.part.pattern in self.inherited:
+            return True
+        if self._knowledge.calibration.confidence(candidate.gain) < 0.5:
+            return False
+        if candidate.doubt <= PLAINLY_THERE:
             return True
         # The more that is left over, the likelier a name only stands in for an unknown fault.
         left = self._evidence.leftover(self.judgement.claim).size
