@@ -159,6 +159,18 @@ def test_commands_explain_channels_in_any_order_and_a_relay_that_disobeys_is_fou
     assert watched(lookout, values).leads == ["c2"]
 
 
+def test_a_command_that_merely_steadies_a_channel_does_not_hide_its_recovery():
+    def plant(seed, settings=((0, 0), (1, 0), (1, 1), (0, 0), (1, 1), (1, 0))):
+        values = switched(seed, settings)
+        values[:, 3] += 10
+        return values
+
+    lookout, _ = learn([plant(seed) for seed in range(4)], inputs=(0, 1))
+    values = plant(70, [(1, 0), (1, 1), (0, 0), (0, 0)])
+    values[40:150, 3] += 1
+    assert [(f.start, f.end) for f in watched(lookout, values).findings] == [(40, 149)]
+
+
 def test_a_mode_never_seen_is_inconclusive_but_jumps_in_it_are_still_found():
     lookout, _ = learn([switched(s, [(0, 0), (1, 0), (0, 0)]) for s in range(4)], inputs=(0, 1))
     values = switched(62, [(0, 0), (1, 0), (1, 1)])

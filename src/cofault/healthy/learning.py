@@ -77,7 +77,7 @@ def learn_health(
         fit.expectation,
         views,
         limits,
-        Shade.learn(fit.values, divides, watched, tuning),
+        Shade.learn(fit.values, fit.values - fit.effects(), divides, watched, tuning),
     )
     return health, glitches + suspects
 
@@ -133,6 +133,10 @@ class _Fit:
         context = with_blank_past(residuals, LOOKBACK)[rows.start : rows.stop + LOOKBACK]
         return views.look(context.astype(np.float32), self.age[rows], np.ones(len(context), bool))
 
+    def effects(self) -> Floats:
+        """Return what the inputs alone make each channel read."""
+        return self.expectation.causes.expect(self.expectation.inputs, self.values)[0]
+
     def held_out(self, fold: slice) -> Floats:
         """Fit without `fold`, and return its signals."""
         rest = np.ones((len(self.values), 1), bool)
@@ -166,8 +170,7 @@ class _Fit:
     def _margins(self, view: Ints, channel: Ints) -> Floats:
         """Return, by span and signal, what is too small to be a symptom however rare it was."""
         tuning, views = self.tuning, self.views
-        effects = self.expectation.causes.expect(self.expectation.inputs, self.values)[0]
-        effect = np.ptp(zero_filled(quantiles_of(effects[:, self.watched], 0, 1)), axis=0)
+        effect = np.ptp(zero_filled(quantiles_of(self.effects()[:, self.watched], 0, 1)), axis=0)
         step = tuning.resolution * self.steps
         small = np.maximum(np.maximum(step, tuning.tolerance * effect / self.scale), _FINEST)
         outside = np.maximum(small, tuning.overshoot * (views.high - views.low))

@@ -85,12 +85,15 @@ class Levels:
         return np.asarray(np.heaviside(outside.min(axis=1), 0))
 
 
-def _resting_side(readings: Floats, above: Bools, little: float) -> int:
+def _resting_side(readings: Floats, scatter: Floats, above: Bools, little: float) -> int:
     """Return 1 if a channel rests in the rows marked `above`, -1 if in the others, or 0.
 
-    At rest it reads next to nothing, or else is much quieter.
+    At rest it reads next to nothing, or else is much quieter. That is judged by its `scatter`
+    about what the inputs explain, since following commands is no noise.
     """
-    middles, spreads = np.abs([_middle_and_spread(readings[rows]) for rows in (~above, above)]).T
+    sides = ~above, above
+    middles = np.abs([_middle_and_spread(readings[rows])[0] for rows in sides])
+    spreads = np.array([_middle_and_spread(scatter[rows])[1] for rows in sides])
     rests = middles < little * middles[::-1]
     rests = rests if rests.any() else 2 * spreads < spreads[::-1]
     return int(rests[1]) - int(rests[0])
@@ -115,16 +118,18 @@ class Shade:
     side: Floats
 
     @classmethod
-    def learn(cls, values: Floats, divides: Floats, watched: Ints, tuning: Tuning) -> Self:
+    def learn(
+        cls, values: Floats, scatter: Floats, divides: Floats, watched: Ints, tuning: Tuning
+    ) -> Self:
         shares = shared_variance(np.sign(values - divides), values)
         np.fill_diagonal(shares, 0)
         gate = np.where(shares.max(axis=0) > tuning.kinship, shares.argmax(axis=0), -1)
         side = np.zeros(len(gate))
         for column in np.flatnonzero(gate >= 0):
             above = values[:, gate[column]] > divides[gate[column]]
-            side[column] = _resting_side(values[:, column], above, tuning.overshoot)
-            if not side[column] and gate[column] in watched:
-                side[column] = _resting_side(values[:, gate[column]], above, tuning.overshoot)
+            for at in [column, gate[column]] if gate[column] in watched else [column]:
+                rests = _resting_side(values[:, at], scatter[:, at], above, tuning.overshoot)
+                side[column] = side[column] or rests
         return cls(gate, np.nan_to_num(divides[gate]), side)
 
     def hides(self, channel: int, values: Floats) -> Bools:
