@@ -25,6 +25,8 @@ EFFECTS = {
     "fire": _shift(sensor6=25, sensor7=15),
     "overfill": _shift(sensor0=6, sensor1=-3),
     "siphon": _shift(sensor0=-6, sensor1=-5, sensor5=6),
+    "drip": _shift(sensor0=-6),
+    "nothing": _shift(),
     "leak twin": _shift(sensor0=-6, sensor1=3),
 }
 KNOWN = ["clog", "leak", "rattle"]

@@ -129,6 +129,48 @@ def test_the_swing_of_a_recovery_is_no_new_fault():
     assert spans(diagnosis) == near(("clog", 40, 159), ("leak", 100, None))
 
 
+def with_value(run, channel, rows, value):
+    return run.with_columns(
+        pl.when(pl.col("time").is_in(rows)).then(value).otherwise(channel).alias(channel)
+    )
+
+
+@pytest.mark.parametrize("value", [500.0, 2.0**32, 1e30])
+def test_a_wild_reading_costs_no_name_and_no_evidence(model, value):
+    run = record(("leak", 100), seed=50)
+    leak = model.diagnose(with_value(run, "sensor0", [200.0], value))[0].findings[0]
+    assert (leak.fault, leak.channels[0].observed) == ("leak", pytest.approx(4, abs=0.7))
+    railed = with_value(run, "sensor6", np.arange(200.0, 300), value)
+    assert spans(model.diagnose(railed)[0]) == near(("leak", 100, None), (None, 200, None))
+
+
+def test_half_a_signature_earns_no_name(model):
+    assert spans(diagnose(model, ("drip", 100))) == near((None, 100, None))
+
+
+def test_a_run_without_the_channels_of_a_known_fault_is_not_called_healthy(model):
+    (diagnosis,) = model.diagnose(record(("rattle", 100), seed=50).drop("sensor3", "sensor4"))
+    assert diagnosis.verdict == "inconclusive"
+    assert "every channel that would show these faults went unchecked: rattle" in diagnosis.notes
+
+
+def test_a_frozen_sensor_is_learnt_and_a_fault_without_symptoms_never_named():
+    def frozen(*spells, seed):
+        run = record(("nothing", 150), *spells, seed=seed)
+        run = with_value(run, "sensor5", np.arange(150.0, 300), run["sensor5"][150])
+        return run.with_columns(pl.col("faults").str.replace("nothing", "frozen"))
+
+    model = cofault.fit(pl.concat([history(["leak", "nothing"]), frozen(seed=7), frozen(seed=8)]))
+    for seed in range(50, 54):
+        findings = model.diagnose(frozen(("leak", 60), seed=seed))[0].findings
+        assert [(f.fault, f.channels[0].name) for f in findings] == [
+            ("leak", "sensor0"),
+            ("frozen", "sensor5"),
+        ]
+        assert findings[1].channels[0].symptom == "flat"
+        assert model.diagnose(record(("fire", 60), seed=seed))[0].faults == []
+
+
 def test_one_example_of_each_fault_suffices():
     model = cofault.fit(history(runs=1))
     assert diagnose(model, *((fault, 100) for fault in KNOWN)).faults == KNOWN

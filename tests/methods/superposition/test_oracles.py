@@ -1,12 +1,13 @@
 """Each vectorised routine beside the plainest way to write it."""
 
-from itertools import combinations, product
+from itertools import combinations, groupby, product
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cofault.methods.superposition.conditioning import glitches, still_rows
 from cofault.methods.superposition.libraries import algebra
 from cofault.methods.superposition.libraries.base import Part, Stretch
 from cofault.methods.superposition.libraries.features import LEAD_IN, MEMORIES, with_memory
@@ -113,3 +114,20 @@ def test_the_beam_finds_what_trying_every_claim_finds(model, shifts):
     claims = [frozenset(Part(*pair) for pair in enumerate(one) if pair[1]) for one in choices]
     costs = evidence.losses(claims) + [len(claim) for claim in claims]
     assert judge(evidence, knowledge.patterns, {}).claim == claims[costs.argmin()]
+
+
+@seeded
+@given(rngs, st.integers(1, 20))
+def test_still_rows(rng, count):
+    values = rng.choice([1.0, 1.0, 2.0, np.nan], (count, 3))
+    for column, found in zip(values.T, still_rows(values).T, strict=True):
+        runs = [len(list(run)) for _, run in groupby(column.tolist())]
+        assert found.tolist() == [length for length in runs for _ in range(length)]
+
+
+def test_only_rare_lone_leaps_are_glitches():
+    rows = np.random.default_rng(0).normal(size=(200, 3))
+    rows[50, 0] += 100
+    rows[50:, 1] += 100
+    rows[::10, 2] += 100
+    assert np.argwhere(glitches(rows)).tolist() == [[50, 0]]

@@ -72,6 +72,9 @@ class Knowledge:
     ----------
     channels, scales
         The positions of the channels that are read, and the healthy spread of each residual.
+    longest_still
+        For each, the most rows for which it holds a value unless it is frozen. Infinite if no
+        known fault freezes it.
     patterns
         The positions in `faults` behind each signature.
     symptoms
@@ -81,6 +84,7 @@ class Knowledge:
     faults: tuple[str, ...]
     channels: Ints
     scales: Floats
+    longest_still: Floats
     patterns: tuple[tuple[int, ...], ...]
     symptoms: tuple[Symptoms, ...]
     calibration: Calibration
@@ -101,6 +105,9 @@ class Knowledge:
     def strengths(self) -> Floats:
         """(faults, channels): how plainly each channel shows each fault."""
         return np.array([one.strengths for one in self.symptoms])
+
+    def pattern_strengths(self, pattern: int) -> Floats:
+        return np.asarray(self.strengths[list(self.patterns[pattern])].max(axis=0))
 
     def pattern_of(self, fault: int) -> int | None:
         """Return the smallest pattern that holds a fault."""

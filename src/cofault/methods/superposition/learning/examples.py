@@ -1,13 +1,14 @@
 """Training runs cut into examples: stretches of residuals, each under one set of faults."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 import numpy as np
 
 from cofault.episodes import Lookout, Seen
+from cofault.methods.superposition.conditioning import conditioned, glitches, still_rows
 from cofault.methods.superposition.libraries.base import Stretch
 from cofault.telemetry.training import Training, TrainingRun
 from cofault.types import Bools, Floats, Ints
@@ -21,8 +22,17 @@ _Faults: TypeAlias = tuple[int, ...]
 
 @dataclass(frozen=True)
 class Example(Stretch):
-    """A stretch of known cause. `lull` is the most rows for which the watch lost sight of it."""
+    """A stretch of known cause.
 
+    Attributes
+    ----------
+    still : (lead-in and rows, channels)
+        For how many rows each reading stays the same.
+    lull
+        The most rows for which the watch lost sight of the cause.
+    """
+
+    still: Ints = field(kw_only=True)
     run: int = 0
     lull: int = 0
 
@@ -39,13 +49,23 @@ class Examples:
     faulty: Sequence[Sequence[Example]]
 
     def on_channels(self, channels: Ints, scales: Floats) -> "Examples":
-        def narrowed(examples: Sequence[Example]) -> list[Example]:
-            return [
-                replace(e, before=e.before[:, channels] / scales, rows=e.rows[:, channels] / scales)
-                for e in examples
-            ]
+        def narrowed(one: Example) -> Example:
+            before, rows = one.before[:, channels] / scales, one.rows[:, channels] / scales
+            return replace(one, before=before, rows=rows, still=one.still[:, channels])
 
-        return Examples(narrowed(self.healthy), self.patterns, [*map(narrowed, self.faulty)])
+        return self._each(narrowed)
+
+    def conditioned(self, longest_still: Floats) -> "Examples":
+        def marked(one: Example) -> Example:
+            residuals = conditioned(np.vstack([one.before, one.rows]), one.still > longest_still)
+            before, rows = np.split(residuals, [len(one.before)])
+            return replace(one, before=before, rows=rows)
+
+        return self._each(marked)
+
+    def _each(self, change: Callable[[Example], Example]) -> "Examples":
+        faulty = [[*map(change, own)] for own in self.faulty]
+        return Examples([*map(change, self.healthy)], self.patterns, faulty)
 
 
 def collect_examples(training: Training, lookout: Lookout, lead_in: int) -> Examples:
@@ -73,6 +93,9 @@ def mean_by_phase(examples: Sequence[Example], period: int) -> Floats:
 def _cut(run: TrainingRun, seen: Sequence[Seen], lead_in: int) -> Iterator[tuple[_Faults, Example]]:
     before_run = np.full((lead_in, run.rows.values.shape[1]), np.nan)
     residuals = np.vstack([before_run, *(part.observed - part.expected for part in seen)])
+    if seen[0].phase is None:
+        residuals[glitches(residuals)] = np.nan
+    still = still_rows(np.vstack([before_run, *(part.observed for part in seen)]))
     phases = np.concatenate([np.zeros(len(p), int) if p.phase is None else p.phase for p in seen])
     checked, showing = ~np.isnan(residuals[lead_in:]).all(axis=1), _in_episodes(seen)
 
@@ -88,7 +111,8 @@ def _cut(run: TrainingRun, seen: Sequence[Seen], lead_in: int) -> Iterator[tuple
             last = min(first + LONGEST_EXAMPLE, stop)
             if checked[first:last].sum() >= SHORTEST_EXAMPLE:
                 before, rows = np.split(residuals[first : lead_in + last], [lead_in])
-                yield faults, Example(before, rows, int(phases[first]), lull=lull)
+                own = still[first : lead_in + last]
+                yield faults, Example(before, rows, int(phases[first]), still=own, lull=lull)
 
 
 def _in_episodes(seen: Sequence[Seen]) -> Bools:

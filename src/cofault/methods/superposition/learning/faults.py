@@ -29,6 +29,7 @@ from cofault.telemetry.training import Training
 from cofault.types import Floats, Ints, Progress
 
 MOST_CHANNELS = 64
+LEAST_STILL = 6
 _LULL_EXAMPLES, _LULL_ROWS = 12, 1024
 
 
@@ -44,7 +45,9 @@ def learn_faults(
     if not len(channels):
         untaught = tuple(FaultLesson(name, 0, ()) for name in training.faults)
         return None, Lessons(untaught, notes=notes)
-    examples = examples.on_channels(channels, scales)
+    plain = examples.on_channels(channels, scales)
+    longest_still = _longest_still(plain)
+    examples = plain.conditioned(longest_still)
 
     learners: list[Learner] = [learn_behaviour, partial(learn_snapshots, period=None)]
     if lookout.period:
@@ -57,6 +60,7 @@ def learn_faults(
         training.faults,
         channels,
         scales,
+        longest_still,
         examples.patterns,
         (),
         calibrate(trials),
@@ -65,7 +69,7 @@ def learn_faults(
     )
     phases = (snapshots and snapshots.period) or 1
     patterns = map(knowledge.pattern_of, range(len(training.faults)))
-    symptoms = tuple(_fault_symptoms(library, examples, at, phases) for at in patterns)
+    symptoms = tuple(_fault_symptoms(library, plain, examples, at, phases) for at in patterns)
     knowledge = replace(knowledge, symptoms=symptoms)
     names = [training.channels[at].name for at in channels]
     return knowledge, Lessons(fault_lessons(knowledge, names, examples, trials), notes=notes)
@@ -103,15 +107,28 @@ def _channels(examples: Examples, period: int) -> tuple[Ints, Floats]:
     return moving[chosen], scales[moving[chosen]]
 
 
+def _longest_still(examples: Examples) -> Floats:
+    """Return twice the longest healthy stillness of each channel that some fault freezes."""
+    longest = np.max([one.still[len(one.before) :].max(axis=0) for one in examples.healthy], axis=0)
+    limits = np.maximum(2.0 * longest, LEAST_STILL)
+    frozen = [
+        np.mean([(one.still[len(one.before) :] > limits).mean(axis=0) for one in own], axis=0)
+        for own in examples.faulty
+    ]
+    return np.where(np.max(frozen, axis=0) > 0.9, limits, np.inf)
+
+
 def _symptoms(own: Sequence[Example], period: int) -> Symptoms:
     shifts = mean_by_phase(own, period)
     errors = np.vstack([example.rows - shifts[example.phases(period)] for example in own])
     measured = (~np.isnan(errors)).sum(axis=0) >= 2 * period
-    return Symptoms(shifts, np.where(measured, root_mean_square(errors), 1.0))
+    # Each example of a frozen channel has a level of its own, and no spread about it.
+    frozen = np.all([one.still[-1] >= len(one.rows) for one in own], axis=0)
+    return Symptoms(shifts, np.where(measured, root_mean_square(errors) * ~frozen, 1.0))
 
 
 def _fault_symptoms(
-    library: Library, examples: Examples, pattern: int | None, phases: int
+    library: Library, plain: Examples, examples: Examples, pattern: int | None, phases: int
 ) -> Symptoms:
     if pattern is None:
         channels = examples.healthy[0].rows.shape[1]
@@ -123,4 +140,4 @@ def _fault_symptoms(
             totals = evidence.row_gains(frozenset([part]), part).cumsum()
             peaks = np.flatnonzero(totals >= np.maximum.accumulate(totals))
             lulls.append(int(np.diff(peaks, append=len(totals)).max()) - 1)
-    return replace(_symptoms(own, phases), lull=max(lulls))
+    return replace(_symptoms(plain.faulty[pattern], phases), lull=max(lulls))

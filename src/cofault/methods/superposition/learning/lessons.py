@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from cofault.lessons import FaultLesson
-from cofault.methods.superposition.knowledge import PLAIN, Calibration, Knowledge
+from cofault.methods.superposition.knowledge import FAINT, PLAIN, Calibration, Knowledge
 from cofault.methods.superposition.learning.examples import Examples
 from cofault.methods.superposition.learning.trials import Trial
 from cofault.types import Floats
@@ -24,7 +24,7 @@ def calibrate(trials: Sequence[Trial]) -> Calibration:
     leftovers = [trial.leftover for trial in trials if trial.exact] or [0.0]
     limit = max(LEFTOVER_MARGIN * float(np.quantile(leftovers, 0.9)), LEAST_LEFTOVER_LIMIT)
 
-    names = [(gain, pattern in t.truth) for t in trials for pattern, gain in t.gains.items()]
+    names = [(gain, fault in t.truth) for t in trials for fault, gain in t.gains.items()]
     gains, right = np.array(names, float).reshape(-1, 2).T
 
     def loss(odds: Floats) -> float:
@@ -47,8 +47,9 @@ def fault_lessons(
             continue
         strengths = knowledge.symptoms[fault].strengths
         strongest = np.argsort(-strengths, kind="stable")[:_CHANNELS_SHOWN]
-        least = min(PLAIN, strengths.max() / 2)
-        own, alone = examples.faulty[pattern], [t for t in trials if t.truth == {pattern}]
+        least = np.clip(strengths.max() / 2, FAINT, PLAIN)
+        own, together = examples.faulty[pattern], set(examples.patterns[pattern])
+        alone = [trial for trial in trials if trial.truth == together]
         # Pieces of one run are too alike to show how another run would fare.
         tried = alone and len({example.run for example in own}) > 1
         lessons.append(
@@ -57,23 +58,23 @@ def fault_lessons(
                 len(own),
                 tuple(names[at] for at in strongest if strengths[at] > least),
                 float(np.mean([trial.exact for trial in alone])) if tried else None,
-                knowledge.names(_confusions(pattern, alone), but=name),
-                knowledge.names(_masks(pattern, trials), but=name),
+                tuple(knowledge.faults[other] for other in _confusions(alone)),
+                tuple(knowledge.faults[other] for other in _masks(fault, trials)),
             )
         )
     return tuple(lessons)
 
 
-def _confusions(pattern: int, alone: Sequence[Trial]) -> list[int]:
-    taken_for = Counter(p for t in alone for p in (*t.gains, *t.rivals) if p != pattern)
-    return [other for other, count in taken_for.items() if count >= len(alone) / 5]
+def _confusions(alone: Sequence[Trial]) -> list[int]:
+    taken_for = Counter(other for t in alone for other in (t.rivals | set(t.gains)) - t.truth)
+    return sorted(other for other, count in taken_for.items() if count >= len(alone) / 5)
 
 
-def _masks(pattern: int, trials: Sequence[Trial]) -> list[int]:
-    """Return the patterns that were named while this one, beside them, was mostly missed."""
+def _masks(fault: int, trials: Sequence[Trial]) -> list[int]:
+    """Return the faults that were named while this one, beside them, was mostly missed."""
     missed: dict[int, list[bool]] = {}
     for trial in trials:
-        if len(trial.truth) == 2 and pattern in trial.truth:
-            (other,) = trial.truth - {pattern}
+        if len(trial.truth) == 2 and fault in trial.truth:
+            (other,) = trial.truth - {fault}
             missed.setdefault(other, []).append(trial.gains.keys() == {other})
-    return [other for other, outcomes in missed.items() if np.mean(outcomes) >= 0.5]
+    return sorted(other for other, outcomes in missed.items() if np.mean(outcomes) >= 0.5)

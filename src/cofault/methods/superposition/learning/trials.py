@@ -22,14 +22,14 @@ _Draw: TypeAlias = dict[int, Example]
 
 @dataclass(frozen=True)
 class Trial:
-    """The patterns that were added, and what was made of them.
+    """The faults that were added, and what was made of them.
 
     Attributes
     ----------
     gains
-        By pattern, for those that were named.
+        By fault, for those that were named.
     rivals
-        Patterns that would have done as well.
+        Faults that would have done as well.
     """
 
     truth: frozenset[int]
@@ -104,14 +104,18 @@ def _draws(
 
 
 def _try(library: Library, examples: Examples, draw: _Draw, period: int, place: float) -> Trial:
+    faults = examples.patterns
+    truth = frozenset(fault for pattern in draw for fault in faults[pattern])
     evidence = library.examine(*_added(draw, library, period, place))
     if evidence is None:
-        return Trial(frozenset(draw), {}, frozenset(), 0.0)
-    named = [one for one in judge(evidence, examples.patterns, {}).candidates if one.doubt <= 1]
-    leftover = evidence.leftover(frozenset(one.part for one in named))
-    gains = {one.part.pattern: one.gain for one in named}
-    rivals = frozenset(rival for one in named for rival in one.rivals)
-    return Trial(frozenset(draw), gains, rivals, leftover.size)
+        return Trial(truth, {}, frozenset(), 0.0)
+    named = [one for one in judge(evidence, faults, {}).candidates if one.doubt <= 1]
+    return Trial(
+        truth,
+        {fault: one.gain for one in named for fault in faults[one.part.pattern]},
+        frozenset(fault for one in named for rival in one.rivals for fault in faults[rival]),
+        evidence.leftover(frozenset(one.part for one in named)).size,
+    )
 
 
 def _added(

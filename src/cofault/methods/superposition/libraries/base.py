@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
+from cofault.methods.superposition.libraries.algebra import fill_gaps
 from cofault.types import Bools, Floats
 
 
@@ -47,8 +48,24 @@ class Stretch:
 
     @property
     def missing(self) -> Bools:
-        """The channels with too few values to be read."""
-        return np.asarray(np.isnan(self.rows).mean(axis=0) > 0.5)
+        """The channels that lack most of the values that others have."""
+        absent = np.isnan(self.rows)
+        blank = absent.all(axis=1).sum()
+        return np.asarray(2 * (absent.sum(axis=0) - blank) >= len(absent) - blank)
+
+    @property
+    def filled(self) -> Floats:
+        """The lead-in and the rows, with no gaps.
+
+        A value is held for two rows. Beyond that the mean stands in, since one noisy value, held
+        for long, would pass for a shift.
+        """
+        rows, absent = self.rows, np.isnan(self.rows)
+        if absent.any():
+            long_gone = absent & np.roll(absent, 1, axis=0) & np.roll(absent, 2, axis=0)
+            means = np.nansum(rows, axis=0) / np.maximum((~absent).sum(axis=0), 1)
+            rows = np.where(long_gone, means, rows)
+        return fill_gaps(np.vstack([self.before, rows]))
 
     def split(self, row: int) -> tuple["Stretch", "Stretch"]:
         """Return the rows before `row` and those from it on, each with its lead-in."""

@@ -37,6 +37,8 @@ HEALTHY_PLAY = 0.02
 """The variance that the mean of any number of healthy rows keeps."""
 PLAIN_RATIO = 3.0
 """A fault stands out on an axis where it has this many times the variance of all else."""
+LEAST_EFFECT = 0.5
+"""Below this variance in all, a signature is only the chance of its examples."""
 MOST_MISFIT, LEAST_MISFIT = 0.48, 0.25
 """The misfit allowed to a name for each root of its gain, and the misfit that any name has."""
 NOVEL_RATIO = 2.5
@@ -124,6 +126,8 @@ class BehaviourEvidence:
         seen, signature = self._leading, self._signatures[part.pattern]
         own, whole = seen.own[_kind(part)], seen.predict(claim)
         effect = part.severity**2 * (own.spread + np.outer(own.mean, own.mean))
+        if np.trace(effect) < LEAST_EFFECT:
+            return np.inf
         ratios, filters = relative_axes(effect, seen.predict(claim - {part}).spread)
         plain = ratios >= min(PLAIN_RATIO, ratios[-1])
         filters, weights = filters[:, plain], np.log(np.maximum(ratios[plain], 1.1))
@@ -131,7 +135,10 @@ class BehaviourEvidence:
         error, mean = (seen.mean - whole.mean) @ filters, part.severity * own.mean @ filters
         found = (seen.spread @ filters * filters).sum(axis=0) + (mean + error) ** 2
         predicted = (whole.spread @ filters * filters).sum(axis=0) + mean**2
-        uneven = np.cov(np.log(found / predicted), aweights=weights, ddof=0)
+        excess = np.log(found / predicted)
+        uneven = np.cov(excess, aweights=weights, ddof=0)
+        # Half or twice the amplitude of the best severity means that none of them fits.
+        uneven += max(abs(np.average(excess, weights=weights)) - np.log(4), 0) ** 2
         miss = distance(error, filters.T @ whole.play @ filters)[0] / len(error)
         # One example says little about where the mean of a fault usually lies.
         misplaced = (1 - 0.8 / signature.examples) * np.log1p(miss) ** 2 / 2

@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from cofault.methods.superposition.libraries.algebra import fill_gaps
 from cofault.methods.superposition.libraries.base import Stretch
 from cofault.types import Floats
 
@@ -20,7 +19,7 @@ _WEIGHTS /= np.linalg.norm(_WEIGHTS, axis=0)
 
 def with_memory(stretch: Stretch) -> Floats:
     """Return (rows, views × channels): each row beside the averages of the rows before it."""
-    past = fill_gaps(np.vstack([stretch.before[-LEAD_IN:], stretch.rows]))
+    past = stretch.filled[len(stretch.before) - LEAD_IN :]
     earlier = np.lib.stride_tricks.sliding_window_view(past[:-1], LEAD_IN, axis=0)
     averages = (earlier @ _WEIGHTS).swapaxes(1, 2).reshape(len(stretch.rows), -1)
     return np.hstack([past[LEAD_IN:], averages])

@@ -36,7 +36,7 @@ USUAL_LEFTOVER, NOTHING_LEFT = 4.0, 2.0
 def take_snapshots(stretch: Stretch, period: int | None) -> Floats:
     """Return (snapshots, cells): means of a few rows, or whole cycles laid out by phase."""
     if period is None:
-        rows = fill_gaps(stretch.rows)
+        rows = stretch.filled[len(stretch.before) :]
         starts = np.arange(0, max(len(rows) - ROWS_AVERAGED, 0) + 1, ROWS_AVERAGED)
         means = np.add.reduceat(rows, starts) / np.diff(starts, append=len(rows))[:, None]
         return np.where(stretch.missing, np.nan, means)
@@ -208,7 +208,10 @@ class SnapshotEvidence:
         if self.leftover(claim).size < NOTHING_LEFT:
             # With no sign of anything unknown, a poor fit is only that faults do not quite add.
             misfit /= 3
-        doubts = np.maximum(LEAST_SEVERITY / np.maximum(severity, 1e-9), misfit / MOST_MISFIT)
+        # Alone, a fault has nothing to mask it, so it may not be faint.
+        severity *= np.where((chosen == 1) & (len(claim) == 1), LEAST_SEVERITY, 1)
+        presence = np.minimum(severity / LEAST_SEVERITY, np.abs(own).max(axis=1) / PLAIN_SHIFT)
+        doubts = np.maximum(1 / np.maximum(presence, 1e-9), misfit / MOST_MISFIT)
         return float(np.sort(doubts)[(len(doubts) - 1) // 2])
 
     def leftover(self, claim: Claim) -> Leftover:

@@ -7,9 +7,10 @@ from typing import TypeAlias
 import numpy as np
 
 from cofault.methods.superposition.knowledge import Knowledge
+from cofault.methods.superposition.tracking.channels import DISTURBED
 from cofault.methods.superposition.tracking.recent import Moment, RecentRows
 from cofault.methods.superposition.tracking.symptoms import Tally
-from cofault.methods.superposition.tracking.verdict import DISTURBED, STRONG_GAIN, Sighting, Verdict
+from cofault.methods.superposition.tracking.verdict import STRONG_GAIN, Sighting, Verdict
 from cofault.types import Floats
 
 FADED_ROWS = 24

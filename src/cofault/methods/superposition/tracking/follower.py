@@ -7,6 +7,8 @@ so none depends on how the rows arrive.
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from cofault.episodes import Event, Seen
 from cofault.methods.superposition.knowledge import Knowledge
 from cofault.methods.superposition.libraries.base import Novelty
@@ -66,6 +68,7 @@ class Follower:
         self._next_patrol, self._patrolling = self._cycle or 0, False
         self.casebook = Casebook(knowledge, self._recent)
         self.spells: list[Spell] = []
+        self.checked = np.zeros(len(knowledge.channels), bool)
 
     @property
     def rows(self) -> int:
@@ -73,6 +76,8 @@ class Follower:
 
     def follow(self, seen: Seen) -> None:
         self._recent.add(seen)
+        if not self.checked.all():
+            self.checked |= ~np.isnan(seen.expected[:, self.knowledge.channels]).all(axis=0)
         for event in seen.events:
             self._advance(event.row)
             self._hear(event)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cofault.episodes import Seen
+from cofault.methods.superposition.conditioning import conditioned, glitches, still_rows
 from cofault.methods.superposition.knowledge import Knowledge
 from cofault.methods.superposition.libraries.base import Stretch
 from cofault.types import Floats, Ints
@@ -53,13 +54,19 @@ class RecentRows:
             )
             for part, rows in self._slices(start, stop)
         ]
-        return Readings(*map(np.concatenate, zip(*pieces, strict=True)))
+        observed, expected, phases = map(np.concatenate, zip(*pieces, strict=True))
+        # In a cycle, a single row may be all that a fault moves.
+        if self._parts[0].phase is None:
+            observed[glitches(observed - expected)] = np.nan
+        return Readings(observed, expected, phases)
 
     def stretch(self, start: int, stop: int) -> Stretch:
         lead_in = self._knowledge.library.lead_in
         observed, expected, phases = self.readings(max(start - lead_in, 0), stop)
         before_run = np.full((max(lead_in - start, 0), observed.shape[1]), np.nan)
-        residuals = np.vstack([before_run, (observed - expected) / self._knowledge.scales])
+        frozen = still_rows(observed) > self._knowledge.longest_still
+        scaled = (observed - expected) / self._knowledge.scales
+        residuals = np.vstack([before_run, conditioned(scaled, frozen)])
         return Stretch(residuals[:lead_in], residuals[lead_in:], int(phases[start - stop]))
 
     def _slices(self, start: int, stop: int) -> list[tuple[Seen, slice]]:

@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from cofault.methods.superposition.knowledge import Knowledge
 from cofault.methods.superposition.libraries.algebra import fill_gaps
+from cofault.methods.superposition.libraries.base import Stretch
 from cofault.types import Floats
 
 EDGE_BONUS = 10.0
@@ -15,6 +17,16 @@ def best_span(gains: Floats) -> slice:
     totals[[0, -1]] += -EDGE_BONUS, EDGE_BONUS
     stop = 1 + int((totals[1:] - np.minimum.accumulate(totals[:-1])).argmax())
     return slice(int(totals[:stop].argmin()), stop)
+
+
+def true_end(knowledge: Knowledge, stretch: Stretch, pattern: int, span: slice) -> int:
+    """Correct a span's end: features remember a fault after it has gone, but channels do not."""
+    if not knowledge.behaviour or span.stop == len(stretch.rows):
+        return int(span.stop)
+    strengths, memory = knowledge.pattern_strengths(pattern), knowledge.behaviour.lead_in
+    first: int = max(span.stop - 3 * memory // 2, span.start)
+    near = stretch.rows[first : span.stop + memory // 2, strengths >= strengths.max() / 4]
+    return first + sharpest_change(near)
 
 
 def sharpest_change(residuals: Floats) -> int:

@@ -7,12 +7,11 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from cofault.methods.superposition.knowledge import FAINT, PLAIN, Knowledge
-from cofault.methods.superposition.libraries.algebra import root_mean_square
+from cofault.methods.superposition.knowledge import Knowledge
 from cofault.methods.superposition.libraries.base import Evidence, Leftover, Novelty, Stretch
 from cofault.methods.superposition.search import Candidate, judge
-from cofault.methods.superposition.tracking.timing import best_span, sharpest_change
-from cofault.types import Bools
+from cofault.methods.superposition.tracking.channels import foreign_channels, shifts_in_proportion
+from cofault.methods.superposition.tracking.timing import best_span, true_end
 
 STRONG_GAIN = 8.0
 """The gain at which even a few rows speak for a name."""
@@ -20,8 +19,6 @@ KEEPING_BONUS = 1.0
 """The most evidence, in prices of a name, that it takes to drop a name once given."""
 PLAINLY_THERE, WARINESS = 0.5, 0.1
 """A doubt above the first is multiplied by this power of what even the best claim leaves over."""
-DISTURBED = 3.0
-"""The residual, in healthy spreads, above which a channel is plainly not well."""
 _FIRST_ROWS, _POSSIBLE_AGES = 4, (0, 16, 48, 128)
 
 
@@ -50,7 +47,7 @@ def read_segment(
     knowledge: Knowledge, stretch: Stretch, start: int, standing: Standing
 ) -> "Verdict | None":
     """Judge the segment that begins at row `start`. Return None if none of it was checked."""
-    foreign = _foreign_channels(knowledge, stretch)
+    foreign = foreign_channels(knowledge, stretch)
     own = replace(stretch, rows=np.where(foreign, np.nan, stretch.rows))
     verdicts = []
     # A fault that is there from the first row may have begun then, or long before.
@@ -61,16 +58,6 @@ def read_segment(
             evidence = (foreign.any() and knowledge.library.examine(own, ages)) or whole
             verdicts.append(Verdict(knowledge, stretch, start, standing, age, evidence, whole))
     return min(verdicts, key=lambda verdict: verdict.judgement.cost, default=None)
-
-
-def _foreign_channels(knowledge: Knowledge, stretch: Stretch) -> Bools:
-    """Return the disturbed channels that belong to no known fault whose main channel is stirred.
-
-    Something unknown is at work there, and would drown the evidence for the known faults.
-    """
-    sizes, strengths = root_mean_square(stretch.rows), knowledge.strengths
-    possible = sizes[strengths.argmax(axis=1)] ** 2 > 1 + PLAIN
-    return np.asarray((sizes > DISTURBED) & ~(strengths[possible] >= FAINT).any(axis=0))
 
 
 class Verdict:
@@ -160,32 +147,28 @@ class Verdict:
         return evidence.leftover(self.judgement.claim - refused)
 
     def _stands(self, candidate: Candidate) -> bool:
-        if candidate.part.pattern in self.inherited:
+        pattern, calibration = candidate.part.pattern, self._knowledge.calibration
+        if pattern in self.inherited:
             return True
-        if self._knowledge.calibration.confidence(candidate.gain) < 0.5:
+        if calibration.confidence(candidate.gain) < 0.5:
             return False
-        if candidate.doubt <= PLAINLY_THERE:
+        others = [part.pattern for part in self.judgement.claim if part.pattern != pattern]
+        whole = shifts_in_proportion(self._knowledge, self.stretch, pattern, others)
+        if whole and candidate.doubt <= PLAINLY_THERE:
             return True
         # The more that is left over, the likelier a name only stands in for an unknown fault.
-        left = self._evidence.leftover(self.judgement.claim).size
-        wariness = max(left / self._knowledge.calibration.most_leftover, 1) ** WARINESS
-        return bool(candidate.doubt * wariness <= 1)
+        left = self._evidence.leftover(self.judgement.claim).size / calibration.most_leftover
+        return (
+            candidate.doubt <= 1 if left <= 1 else whole and candidate.doubt * left**WARINESS <= 1
+        )
 
     def _sighting(self, candidate: Candidate) -> Sighting:
         first, stop = 0, len(self.stretch.rows)
         if candidate.gain > 0:
             span = best_span(self._evidence.row_gains(self.judgement.claim, candidate.part))
-            first, stop = span.start, self._true_end(candidate.part.pattern, span)
+            first, stop = (
+                span.start,
+                true_end(self._knowledge, self.stretch, candidate.part.pattern, span),
+            )
         start, stop = self.start + first, self.start + stop
         return Sighting(candidate.part.pattern, candidate.gain, start, stop, candidate.rivals)
-
-    def _true_end(self, pattern: int, span: slice) -> int:
-        """Features remember a fault for a while after it has gone, but its channels do not."""
-        knowledge, rows = self._knowledge, self.stretch.rows
-        if not knowledge.behaviour or span.stop == len(rows):
-            return int(span.stop)
-        strengths = knowledge.strengths[list(knowledge.patterns[pattern])].max(axis=0)
-        memory = knowledge.behaviour.lead_in
-        first: int = max(span.stop - 3 * memory // 2, span.start)
-        near = rows[first : span.stop + memory // 2, strengths >= strengths.max() / 4]
-        return first + sharpest_change(near)

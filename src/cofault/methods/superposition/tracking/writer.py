@@ -52,7 +52,8 @@ class Writer:
 
     def _is_apart(self, episode: Finding, faults: list[int]) -> bool:
         """Tell whether an episode is led by a channel that none of the named faults moves."""
-        if self._is_unread(episode):
+        # A lone wild reading is kept from the signatures.
+        if self._is_unread(episode) or episode.end == episode.start:
             return True
         lead = self._witness.names.index(episode.channels[0].name)
         return bool((self._knowledge.strengths[faults, lead] < FAINT).all())
