@@ -211,3 +211,11 @@ def test_neither_order_nor_units_of_channels_matter():
     other = watched(learn([disguised(steady(seed)) for seed in range(4)])[0], disguised(values))
     assert plain.events == other.events != []
     assert (plain.leads, other.leads) == (["c0"], ["c1"])
+
+
+def test_a_stretch_with_no_values_is_noted():
+    values = steady(70)
+    values[100:150] = np.nan
+    assert "50 rows had no value in any channel" in "".join(
+        watched(lookout_of(steady), values).notes
+    )

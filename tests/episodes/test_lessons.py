@@ -125,3 +125,12 @@ def test_healthy_only_through_the_command_line(cli, tmp_path):
     (finding,) = run["findings"]
     assert (finding["fault"], finding["start"], finding["end"]) == (None, 150, 259)
     assert finding["channels"][0]["name"] == "a"
+
+
+@pytest.mark.parametrize("period", [24, 288])
+def test_a_smooth_cycle_in_one_channel_of_many_is_recognised(period):
+    values = np.random.default_rng(0).normal(size=(10 * period, 6))
+    values[:, 0] += 20 * np.sin(2 * np.pi * np.arange(len(values)) / period)
+    lookout, lessons = learn([values])
+    assert lookout.period == pytest.approx(period, abs=2)
+    assert lessons.smallest_shifts["c0"] < 6

@@ -22,7 +22,7 @@ class Coverage:
 
     def __init__(self, health: Health) -> None:
         self._health = health
-        self.rows = self._checked = self._unfamiliar = 0
+        self.rows = self._checked = self._unfamiliar = self._blank = 0
         self._missing = np.zeros(len(health.watched), int)
         self._first_unfamiliar = self._last_unfamiliar = 0.0
 
@@ -32,6 +32,7 @@ class Coverage:
         self._checked += int(np.count_nonzero(reading.checked))
         if missing.any():
             self._missing += missing[reading.checked].sum(axis=0)
+            self._blank += int(missing[reading.checked].all(axis=1).sum())
         if len(times := reading.times[reading.unfamiliar]):
             self._first_unfamiliar = self._first_unfamiliar if self._unfamiliar else times[0]
             self._last_unfamiliar = times[-1]
@@ -48,6 +49,8 @@ class Coverage:
             )
         if settling := self.rows - self._checked - self._unfamiliar:
             notes.append(f"{settling} rows just after a command were not checked")
+        if self._blank >= TICK:
+            notes.append(f"{self._blank} rows had no value in any channel, and were not checked")
         fewest = max(FEWEST_ROWS, int(_ENOUGH * health.cycle.period) if health.cycle else 0)
         if self._checked < fewest:
             notes.append(f"too short to judge: {self._checked} rows checked, {fewest} needed")

@@ -11,6 +11,8 @@ from cofault.types import Floats, Ints
 
 LONGEST_PERIOD = 2048
 _FEWEST_CYCLES = 5
+_LAGS = (1, 4, 16, 64)
+_PLAIN_SHARE, _CLEARLY_MORE = 0.7, 0.1
 
 
 @dataclass(frozen=True)
@@ -20,13 +22,16 @@ class Cycle:
     Attributes
     ----------
     scale : (channels,)
-        The size of a usual change.
+        The size of a usual change. Infinite for a channel that takes no part.
     beat : (period, channels)
         The mean scaled change at each phase.
+    lag
+        The rows over which a change is taken.
     """
 
     scale: Floats
     beat: Floats
+    lag: int
 
     @property
     def period(self) -> int:
@@ -38,33 +43,42 @@ class Cycle:
 
         Either each stretch is one cycle, or the stretches repeat within themselves.
         """
-        every = np.concatenate([np.diff(stretch, axis=0) for stretch in stretches])
-        scale = np.sqrt(mean_of(every**2))
-        scale[scale == 0] = np.inf
-        changes = [_changes(stretch, scale) for stretch in stretches]
+        scale = _usual_change(stretches, 1)
+        changes = [_changes(stretch, scale, 1) for stretch in stretches]
         usual_length = int(np.bincount([len(stretch) for stretch in stretches]).argmax())
+        best, needed = None, least_share
         for period in (_repeat_length(changes, least_share), usual_length):
-            if not TICK <= period <= LONGEST_PERIOD:
+            beat, share = _beat(changes, period)
+            # One channel may ripple faster than the whole plant repeats, and explain a part.
+            if share > needed:
+                best, needed = cls(scale, beat, 1), share + _CLEARLY_MORE
+        return best or cls._find_in_some_channels(stretches)
+
+    @classmethod
+    def _find_in_some_channels(cls, stretches: list[Floats]) -> Self | None:
+        """Find a cycle that few channels follow, or one too smooth to show from row to row."""
+        best, needed = None, _PLAIN_SHARE
+        for lag in _LAGS:
+            scale = _usual_change(stretches, lag)
+            likeness = _likeness([_changes(stretch, scale, lag) for stretch in stretches])
+            later = np.minimum.accumulate(likeness, axis=0) < 0
+            repeating = (likeness * later).max(axis=0) > _PLAIN_SHARE * likeness[0]
+            if not repeating.any():
                 continue
-            cycles = [c[at : at + period] for c in changes for at in _starts(len(c), period)]
-            if len(cycles) < _FEWEST_CYCLES:
-                continue
-            # The first cycle sets phase 0. Every other one is turned to match a beat that it
-            # has no part in, or noise would be turned into a likeness of itself.
-            total, shared = cycles[0].copy(), []
-            for count, cycle in enumerate(cycles[1:], start=1):
-                turned = np.roll(cycle, _best_phase(cycle, total), axis=0)
-                shared.append((turned * total).sum() / count)
-                total += turned
-            # A rhythm that comes and goes, like a satellite's spin in sunlight, is no cycle.
-            energy = np.mean([(cycle**2).sum() for cycle in cycles])
-            if np.quantile(shared, 0.25) > least_share * energy:
-                return cls(scale, total / len(cycles))
-        return None
+            scale = np.where(repeating, scale, np.inf)
+            changes = [_changes(stretch, scale, lag) for stretch in stretches]
+            period = _repeat_length(changes, _CLEARLY_MORE)
+            beat, share = _beat(changes, period)
+            if period >= 4 * lag and share > needed:
+                best, needed = cls(scale, beat, lag), share + _CLEARLY_MORE / 2
+        return best
 
     def lock(self, rows: Floats) -> Ints:
         """Return the phases of up to one period of consecutive rows."""
-        first = _best_phase(_changes(rows, self.scale), self.beat)
+        changes = _changes(
+            rows, self.scale, self.lag, wrap=self.lag > 1 and len(rows) == self.period
+        )
+        first = _best_phase(changes, self.beat)
         return (first + np.arange(len(rows))) % self.period
 
 
@@ -112,10 +126,36 @@ def _starts(rows: int, period: int) -> range:
     return range(0, rows - period + 1, period)
 
 
-def _changes(rows: Floats, scale: Floats) -> Floats:
+def _usual_change(stretches: list[Floats], lag: int) -> Floats:
+    scale = np.sqrt(mean_of(np.concatenate([rows[lag:] - rows[:-lag] for rows in stretches]) ** 2))
+    return np.where(scale > 0, scale, np.inf)
+
+
+def _changes(rows: Floats, scale: Floats, lag: int, *, wrap: bool = False) -> Floats:
     """Return scaled changes, softened so that one wild reading cannot decide the phase."""
-    changes = np.diff(rows, axis=0, prepend=rows[:1]) / scale
+    changes = (rows - np.roll(rows, lag, axis=0)) / scale
+    if not wrap:
+        changes[:lag] = 0
     return np.asarray(np.arcsinh(np.nan_to_num(changes, posinf=0, neginf=0)))
+
+
+def _beat(changes: list[Floats], period: int) -> tuple[Floats, float]:
+    """Return the mean change at each phase, and the share of most cycles that it explains."""
+    cycles = []
+    if TICK <= period <= LONGEST_PERIOD:
+        cycles = [c[at : at + period] for c in changes for at in _starts(len(c), period)]
+    if len(cycles) < _FEWEST_CYCLES:
+        return changes[0][:0], 0.0
+    # The first cycle sets phase 0. Every other one is turned to match a beat that it has no part
+    # in, or noise would be turned into a likeness of itself.
+    total, shared = cycles[0].copy(), []
+    for count, cycle in enumerate(cycles[1:], start=1):
+        turned = np.roll(cycle, _best_phase(cycle, total), axis=0)
+        shared.append((turned * total).sum() / count)
+        total += turned
+    # A rhythm that comes and goes, like a satellite's spin in sunlight, is no cycle.
+    energy = np.mean([(cycle**2).sum() for cycle in cycles])
+    return total / len(cycles), float(np.quantile(shared, 0.25) / energy) if energy else 0.0
 
 
 def _best_phase(changes: Floats, beat: Floats) -> int:
@@ -129,20 +169,27 @@ def _best_phase(changes: Floats, beat: Floats) -> int:
     return int(match.argmax())
 
 
-def _repeat_length(changes: list[Floats], least_share: float) -> int:
-    """Return the shortest lag at which the changes repeat about as well as at any, or 0."""
-    products, pairs = np.zeros(LONGEST_PERIOD + 1), np.zeros(LONGEST_PERIOD + 1)
+def _likeness(changes: list[Floats]) -> Floats:
+    """Return (lags, channels): the mean product of changes that lie each lag apart."""
+    products = np.zeros((LONGEST_PERIOD + 1, changes[0].shape[1]))
+    pairs = np.zeros((LONGEST_PERIOD + 1, 1))
     for stretch in changes:
         stretch = stretch[: _FEWEST_CYCLES * LONGEST_PERIOD]
         lags = min(len(stretch) // 2, LONGEST_PERIOD) + 1
-        power = (np.abs(np.fft.rfft(stretch, 2 * len(stretch), axis=0)) ** 2).sum(axis=1)
-        products[:lags] += np.fft.irfft(power)[:lags]
-        pairs[:lags] += len(stretch) - np.arange(lags)
-    likeness = products / np.maximum(pairs, 1)
+        power = np.abs(np.fft.rfft(stretch, 2 * len(stretch), axis=0)) ** 2
+        products[:lags] += np.fft.irfft(power, axis=0)[:lags]
+        pairs[:lags, 0] += len(stretch) - np.arange(lags)
+    return np.asarray(products / np.maximum(pairs, 1))
+
+
+def _repeat_length(changes: list[Floats], least_share: float) -> int:
+    """Return the shortest lag at which the changes repeat about as well as at any, or 0."""
+    likeness = _likeness(changes).sum(axis=1)
     # A smooth signal is like itself at short lags, so look only past its first unlikeness.
     unlike = max(int((likeness < 0).argmax()), TICK)
     later, best = likeness[unlike:], likeness[unlike:].max(initial=0)
     if best <= least_share * likeness[0]:
         return 0
-    peaks = (later >= (1 - least_share) * best) & (later >= np.append(later[1:], 0))
-    return unlike + int(peaks.argmax())
+    first = int((later >= (1 - least_share) * best).argmax())
+    lobe = later[first:][: int((np.append(later[first:], -1) < best / 2).argmax()) or 1]
+    return unlike + first + int(lobe.argmax())
