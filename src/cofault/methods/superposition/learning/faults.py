@@ -115,7 +115,9 @@ def _longest_still(examples: Examples) -> Floats:
         np.mean([(one.still[len(one.before) :] > limits).mean(axis=0) for one in own], axis=0)
         for own in examples.faulty
     ]
-    return np.where(np.max(frozen, axis=0) > 0.9, limits, np.inf)
+    # A channel that freezes now and then under some fault does so for reasons of its own.
+    always, never = np.greater(frozen, 0.9), np.less(frozen, 0.01)
+    return np.where(always.any(axis=0) & (always | never).all(axis=0), limits, np.inf)
 
 
 def _symptoms(own: Sequence[Example], period: int) -> Symptoms:

@@ -210,7 +210,7 @@ class SnapshotEvidence:
             misfit /= 3
         # Alone, a fault has nothing to mask it, so it may not be faint.
         severity *= np.where((chosen == 1) & (len(claim) == 1), LEAST_SEVERITY, 1)
-        presence = np.minimum(severity / LEAST_SEVERITY, np.abs(own).max(axis=1) / PLAIN_SHIFT)
+        presence = np.minimum(severity / LEAST_SEVERITY, np.linalg.norm(own, axis=1) / PLAIN_SHIFT)
         doubts = np.maximum(1 / np.maximum(presence, 1e-9), misfit / MOST_MISFIT)
         return float(np.sort(doubts)[(len(doubts) - 1) // 2])
 

@@ -66,9 +66,15 @@ class Casebook:
     def enter(self, verdict: Verdict, now: Moment) -> None:
         """Record the final verdict on a segment."""
         causes = self._causes(verdict)
-        newcomer = any(cause is not None and cause not in self._open for cause in causes)
+        newcomers = [cause for cause in causes if cause is not None and cause not in self._open]
         for cause, sighting in causes.items():
             self._extend(cause, verdict, sighting, now)
+        unknown = self._open.get(None)
+        if unknown and None not in causes and not self._is_firm(unknown):
+            # What was briefly unknown now has its name.
+            for case in (self._open[cause] for cause in newcomers):
+                if case.start.row == verdict.start:
+                    case.start, case.noticed = unknown.start, unknown.noticed
         for fault in (f for at in verdict.cleared for f in self._knowledge.patterns[at]):
             if fault in self._open:
                 self._end(fault, keep=self._stands(self._open[fault], replaced=False))
@@ -79,7 +85,9 @@ class Casebook:
             if None in showing and self._is_hidden(cause, verdict):
                 case.last_seen = self._recent.moment(verdict.stop - 1)
             else:
-                self._end(cause, keep=cause in causes or self._stands(case, replaced=newcomer))
+                self._end(
+                    cause, keep=cause in causes or self._stands(case, replaced=bool(newcomers))
+                )
 
     def end_all(self, last_affected: int) -> None:
         """Close every case, since the watch has seen a recovery after the given row."""

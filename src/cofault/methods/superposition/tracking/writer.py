@@ -26,7 +26,8 @@ class Writer:
 
     def findings(self) -> list[Finding]:
         spells, findings = self._follower.spells, []
-        waiting, active = self._follower.casebook.cases[::-1], list[Case]()
+        waiting = sorted(self._follower.casebook.cases, key=lambda case: case.start)[::-1]
+        active: list[Case] = []
         for spell, following in zip(spells, [*spells[1:], None], strict=True):
             new = []
             while waiting and (following is None or waiting[-1].start.row < following.start):
