@@ -1,25 +1,27 @@
 """Naming faults with the default method, one set of defaults for all data.
 
-    python benchmarks/naming.py DATA [tep] [one-run] [hydraulic] [power] [unseen] [constants]
+    python benchmarks/naming.py DATA [TRIAL]...
 
+The trials are tep, one-run, hydraulic, power, mild, unseen and constants.
 DATA holds the folders tep and hydraulic. Test channels are renamed, reordered and rescaled together
 with the training ones. Without trials named, all but `constants` run.
 """
 
 import argparse
 import importlib
+import pkgutil
 import time
-from concurrent.futures import ProcessPoolExecutor
+import zlib
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import polars as pl
 
 import cofault
 from cofault.evaluation import evaluate
+from cofault.methods import superposition
 from cofault.metrics import Share
 from cofault.simulators import POWER_FAULTS, simulate_power
 
@@ -94,10 +96,10 @@ def one_run(data, choices=range(6)):
     yield "  the worst choice of runs", min(shares, key=lambda share: share.rate)
 
 
-def unseen(data, step=1):
+def unseen(data, some=slice(None)):
     """Each fault is left out of training in turn, and the runs that hold it are diagnosed."""
     train, test = tables(data, "tep")
-    faults = sorted(set(train.select(LABELS).to_series()) - {""})[::step]
+    faults = sorted(set(train.select(LABELS).to_series()) - {""})[some]
     scores = [
         evaluate(cofault.fit(train.filter(~holding(fault))), test.filter(holding(fault)))
         for fault in faults
@@ -135,45 +137,28 @@ def mild(data):
     return power(data, seeds=[20, 22], mild=True)
 
 
-def constants_of(module):
-    module = importlib.import_module(f"cofault.methods.superposition.{module}")
-    values = vars(module).items()
-    return [(module, name) for name, value in values if name.isupper() and type(value) is float]
+def shaken(data, seed):
+    """Move every fractional constant of naming at once, each a quarter up or down at random."""
+    for found in pkgutil.walk_packages(superposition.__path__, f"{superposition.__name__}."):
+        module = importlib.import_module(found.name)
+        for name, value in sorted(vars(module).items()):
+            if name.isupper() and type(value) is float:
+                # By name, so that a constant moves alike wherever it is imported.
+                up = (zlib.crc32(f"{name} {seed}".encode()) >> 8) % 2
+                setattr(module, name, value * (1.25 if up else 0.75))
+    trials = [tep(data), one_run(data, [seed]), unseen(data, slice(seed % 4, None, 4))]
+    trials += [hydraulic(data, [seed]), power(data, [20 + 2 * seed])]
+    return [result for trial in trials for result in trial if isinstance(result[1], Share)]
 
 
-def varied(data, module, name, factor, trials):
-    module = importlib.import_module(module)
-    with patch.object(module, name, getattr(module, name) * factor):
-        results = [result for trial in trials for result in trial(data)]
-    shown = (share for title, share in results if isinstance(share, Share) and title[0] != " ")
-    return f"{module.__name__.split('.', 3)[3]}.{name} × {factor}", [s.rate for s in shown]
-
-
-def constants(data):
-    """Vary each fractional constant of naming by a quarter, on a part of each trial. Slow."""
-    behaviour = [tep, partial(one_run, choices=[0]), partial(unseen, step=2)]
-    states = [partial(hydraulic, folds=[0]), partial(power, seeds=[20])]
-    reach = {
-        "libraries.behaviour_evidence": behaviour,
-        "libraries.signature": behaviour,
-        "learning.behaviour": behaviour,
-        "tracking.segments": behaviour,
-        "libraries.snapshots": states,
-        "learning.snapshots": states,
-        "learning.lessons": behaviour + states,
-        "tracking.verdict": behaviour + states,
-        "tracking.casebook": behaviour + states,
-    }
-    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        jobs = [
-            pool.submit(varied, data, module.__name__, name, factor, trials)
-            for short_name, trials in reach.items()
-            for module, name in constants_of(short_name)
-            for factor in (0.75, 1.25)
-        ]
-        for job in jobs:
-            title, rates = job.result()
-            yield title, " ".join(f"{rate:.3f}" for rate in rates)
+def constants(data, draws=4):
+    """Each draw runs a part of the longer trials; the draws are then pooled."""
+    with get_context("spawn").Pool(maxtasksperchild=1) as pool:
+        results = pool.map(partial(shaken, data), range(draws), chunksize=1)
+    for same in zip(*results, strict=True):
+        if not (title := same[0][0]).startswith(" "):
+            rates = " ".join(f"{share.rate:.3f}" for _, share in same)
+            yield title, f"{pooled(share for _, share in same).rate:.3f}  (draws: {rates})"
 
 
 TRIALS = {
