@@ -11,7 +11,6 @@ import argparse
 import importlib
 import pkgutil
 import time
-import zlib
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
@@ -144,8 +143,8 @@ def shaken(data, seed):
         for name, value in sorted(vars(module).items()):
             if name.isupper() and type(value) is float:
                 # By name, so that a constant moves alike wherever it is imported.
-                up = (zlib.crc32(f"{name} {seed}".encode()) >> 8) % 2
-                setattr(module, name, value * (1.25 if up else 0.75))
+                factor = np.random.default_rng([seed, *name.encode()]).choice([0.75, 1.25])
+                setattr(module, name, value * float(factor))
     trials = [tep(data), one_run(data, [seed]), unseen(data, slice(seed % 4, None, 4))]
     trials += [hydraulic(data, [seed]), power(data, [20 + 2 * seed])]
     return [result for trial in trials for result in trial if isinstance(result[1], Share)]
