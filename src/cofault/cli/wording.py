@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from cofault.findings import Time
+from cofault.phrases import listing
 
 
 def counted(count: int, noun: str) -> str:
@@ -12,8 +13,8 @@ def counted(count: int, noun: str) -> str:
 
 
 def listed(names: Sequence[str], at_most: int = 5) -> str:
-    rest = len(names) - at_most
-    return ", ".join(names[:at_most]) + (f" and {rest} more" if rest > 0 else "")
+    """A table's cell has less room than a message."""
+    return listing(names, at_most)
 
 
 def bare(channel: str) -> str:

@@ -4,17 +4,12 @@ import numpy as np
 
 from cofault.healthy import Health, Reading
 from cofault.healthy.tuning import TICK
+from cofault.phrases import listing
 from cofault.telemetry.chunks import Channel, Clock
 from cofault.types import Bools
 
 FEWEST_ROWS = 2 * TICK
 _ENOUGH = 0.75
-_MOST_NAMES = 8
-
-
-def name_some(names: list[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
-    return ", ".join(names[:_MOST_NAMES]) + more
 
 
 class Coverage:
@@ -58,5 +53,5 @@ class Coverage:
 
         shares = np.minimum((1 - self._missing / self._checked) / health.presence, 1)
         if names := [channels[at].name for at in health.watched[shares < _ENOUGH]]:
-            notes.append(f"unchecked for want of values, in much of the run: {name_some(names)}")
+            notes.append(f"unchecked for want of values, in much of the run: {listing(names)}")
         return bool(shares.mean() >= _ENOUGH and self._unfamiliar < TICK), tuple(notes)

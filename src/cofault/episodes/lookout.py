@@ -5,12 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from cofault.episodes.coverage import name_some
 from cofault.episodes.watch import Watch
 from cofault.healthy import Health, Tuning, learn_health
 from cofault.healthy.record import Record
 from cofault.healthy.suspects import Suspect
 from cofault.lessons import Lessons
+from cofault.phrases import listing
 from cofault.telemetry.chunks import Channel, Clock
 from cofault.telemetry.training import Training
 from cofault.types import Progress, no_progress
@@ -50,12 +50,12 @@ class Lookout:
         if wandering := [names[at] for at in np.flatnonzero(wanders)]:
             notes.append(
                 "these channels wander when healthy, so only sudden or very large changes in them "
-                f"can be seen; more healthy data would help: {name_some(wandering)}"
+                f"can be seen; more healthy data would help: {listing(wandering)}"
             )
         seen = {name: shift for name, shift in shifts.items() if np.isfinite(shift)}
         diagnosed = (c.name for at, c in enumerate(training.channels) if at not in training.inputs)
         if blind := [name for name in diagnosed if name not in seen]:
-            notes.append(f"too few healthy values to watch these channels: {name_some(blind)}")
+            notes.append(f"too few healthy values to watch these channels: {listing(blind)}")
         if health.cycle:
             notes.append(f"the healthy data repeats every {health.cycle.period} rows")
         return cls(health, tuning), Lessons(smallest_shifts=seen, notes=tuple(notes))

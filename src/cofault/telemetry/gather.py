@@ -7,12 +7,13 @@ from itertools import groupby
 import numpy as np
 
 from cofault.errors import InputError
+from cofault.phrases import listing
 from cofault.telemetry.chunks import Channel, Chunk, Labels, Run
 from cofault.telemetry.columns.cells import state_key
 from cofault.telemetry.intake import Intake
 from cofault.telemetry.layout import Layout
 from cofault.telemetry.matching import match, pair_names
-from cofault.telemetry.names import listing, matching
+from cofault.telemetry.names import matching
 from cofault.telemetry.reader import Telemetry
 from cofault.telemetry.training import Training, TrainingRun
 from cofault.types import Bools, Floats

@@ -3,10 +3,11 @@
 import numpy as np
 
 from cofault.errors import InputError
+from cofault.phrases import listing
 from cofault.telemetry.chunks import Chunk, Rows, Run
 from cofault.telemetry.layout import Layout
 from cofault.telemetry.matching import match
-from cofault.telemetry.names import key, listing
+from cofault.telemetry.names import key
 from cofault.types import Bools, Floats
 
 _REPEATS = "rows that repeat a time stamp were left out"

@@ -7,11 +7,12 @@ import numpy as np
 import polars as pl
 
 from cofault.errors import InputError
+from cofault.phrases import listing
 from cofault.telemetry.chunks import Chunk, Labels, Run
 from cofault.telemetry.columns.cells import clean, fault_set, written
 from cofault.telemetry.columns.times import TimeReader, time_reader
 from cofault.telemetry.forms.table import Table
-from cofault.telemetry.names import key, listing, named
+from cofault.telemetry.names import key, named
 from cofault.types import Floats
 
 _STILL_OPEN = ("ongoing", "open")

@@ -7,9 +7,10 @@ from functools import lru_cache
 
 import numpy as np
 
+from cofault.phrases import listing
 from cofault.telemetry.chunks import Channel
 from cofault.telemetry.columns.cells import state_key
-from cofault.telemetry.names import key, listing, stem
+from cofault.telemetry.names import key, stem
 from cofault.telemetry.units import conversion
 from cofault.types import Floats, Ints
 

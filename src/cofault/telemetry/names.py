@@ -76,9 +76,3 @@ def distinct(names: Iterable[str]) -> list[str]:
 def is_nameless(column: str) -> bool:
     """Whether the column had no name until `distinct` gave it one."""
     return re.fullmatch(r"column_\d+", column) is not None
-
-
-def listing(names: Sequence[str], most: int = 8) -> str:
-    """Spell a list for a message."""
-    rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest

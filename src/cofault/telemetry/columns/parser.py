@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from cofault.errors import InputError
+from cofault.phrases import listing
 from cofault.telemetry import limits
 from cofault.telemetry.block import Block
 from cofault.telemetry.chunks import Channel
@@ -23,7 +24,7 @@ from cofault.telemetry.columns.cells import (
 from cofault.telemetry.columns.stamps import shape
 from cofault.telemetry.columns.times import TimeReader, keep_timed
 from cofault.telemetry.forms.table import NoTelemetryError, Table
-from cofault.telemetry.names import is_nameless, listing, matching, named, split_unit
+from cofault.telemetry.names import is_nameless, matching, named, split_unit
 from cofault.telemetry.options import Options
 from cofault.types import Bools, Floats, Ints
 

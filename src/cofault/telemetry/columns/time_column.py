@@ -9,10 +9,11 @@ import numpy as np
 import polars as pl
 
 from cofault.errors import InputError
+from cofault.phrases import listing
 from cofault.telemetry.columns.stamps import shape
 from cofault.telemetry.columns.times import TimeReader, clock_seconds, seconds_in, time_reader
 from cofault.telemetry.forms.table import Table
-from cofault.telemetry.names import is_nameless, listing, matching, named, split_unit, stem, words
+from cofault.telemetry.names import is_nameless, matching, named, split_unit, stem, words
 from cofault.telemetry.options import Options
 
 _NAMES = (
