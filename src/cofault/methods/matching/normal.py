@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cofault import roughsets
+from cofault.healthy.columns import mean_of
 from cofault.methods.matching.windows import Window
 from cofault.types import Bools, Floats, Ints
 
@@ -79,9 +80,7 @@ def evenly(count: int, at_most: int) -> Ints:
 
 def filled(values: Floats) -> Floats:
     """Put each column's mean in its gaps, and zeros in a column that has nothing else."""
-    known = ~np.isnan(values)
-    means = np.sum(values, axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
-    return np.where(known, values, means)
+    return np.where(np.isnan(values), mean_of(values), values)
 
 
 def _decision_table(normal: Floats, other: Floats, channels: list[int]) -> tuple[Floats, Bools]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cofault.healthy.columns import mean_of
 from cofault.types import Floats
 
 
@@ -50,8 +51,7 @@ def second_moment(rows: Floats) -> Floats:
 
 def root_mean_square(rows: Floats) -> Floats:
     """Return it for each column, over the values that are there; zero if there are none."""
-    counts = (~np.isnan(rows)).sum(axis=0)
-    return np.asarray(np.sqrt(np.nansum(rows**2, axis=0) / np.maximum(counts, 1)))
+    return np.sqrt(mean_of(rows**2))
 
 
 def above_noise(covariance: Floats, edge: float = 1.0) -> Floats:

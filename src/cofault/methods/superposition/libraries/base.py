@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
+from cofault.healthy.columns import mean_of
 from cofault.methods.superposition.libraries.algebra import fill_gaps
 from cofault.types import Bools, Floats
 
@@ -63,8 +64,7 @@ class Stretch:
         rows, absent = self.rows, np.isnan(self.rows)
         if absent.any():
             long_gone = absent & np.roll(absent, 1, axis=0) & np.roll(absent, 2, axis=0)
-            means = np.nansum(rows, axis=0) / np.maximum((~absent).sum(axis=0), 1)
-            rows = np.where(long_gone, means, rows)
+            rows = np.where(long_gone, mean_of(rows), rows)
         return fill_gaps(np.vstack([self.before, rows]))
 
     def split(self, row: int) -> tuple["Stretch", "Stretch"]:
