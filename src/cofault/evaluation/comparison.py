@@ -11,8 +11,9 @@ from cofault.episodes import Lookout
 from cofault.errors import InputError
 from cofault.evaluation.scoring import Evaluation, score
 from cofault.evaluation.truth import read_truths
-from cofault.findings import Diagnosis, Verdict
+from cofault.findings import Diagnosis
 from cofault.methods import METHODS, find_method
+from cofault.methods.base import Outcome
 from cofault.model import Model
 from cofault.telemetry import Telemetry, read
 from cofault.telemetry.gather import gather
@@ -70,9 +71,8 @@ def diagnose_by_baselines(
         watch, intake = lookout.watch(layout.channels, run.clock), Intake(layout, run)
         watched = Watched.by(watch, [intake.convert(chunk) for chunk in chunks])
         windows.append(features.of(watched, watched.alarm or slice(None)))
-        found = tuple(watch.findings.values())
-        verdict: Verdict = "faulty" if found else "healthy" if watch.conclusive else "inconclusive"
-        unnamed.append(Diagnosis(run.source, run.name, verdict, found))
+        outcome = Outcome(tuple(watch.findings.values()), watch.conclusive)
+        unnamed.append(Diagnosis(run.source, run.name, outcome.verdict, outcome.findings))
 
     for name, baseline in BASELINES.items():
         scores = baseline(examples, faults, np.array(windows))

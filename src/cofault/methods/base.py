@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol, Self
 
-from cofault.findings import Finding
+from cofault.findings import Finding, Verdict
 from cofault.lessons import Lessons
 from cofault.telemetry.chunks import Channel, Clock, Rows
 from cofault.telemetry.training import Training
@@ -17,6 +17,12 @@ class Outcome:
     findings: tuple[Finding, ...]
     conclusive: bool = True
     notes: tuple[str, ...] = ()
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.findings:
+            return "faulty"
+        return "healthy" if self.conclusive else "inconclusive"
 
 
 class Tracker(Protocol):

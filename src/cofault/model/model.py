@@ -10,7 +10,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from cofault.errors import InputError, ModelFileError
-from cofault.findings import Diagnosis, Verdict
+from cofault.findings import Diagnosis
 from cofault.lessons import Lessons
 from cofault.methods import DEFAULT_METHOD, METHODS, find_method
 from cofault.methods.base import Method
@@ -59,10 +59,8 @@ class Model:
         for chunk in chunks:
             tracker.feed(intake.convert(chunk))
         outcome = tracker.finish()
-        quiet: Verdict = "healthy" if outcome.conclusive else "inconclusive"
-        verdict: Verdict = "faulty" if outcome.findings else quiet
         notes = tuple(dict.fromkeys((*run.notes, *intake.notes, *outcome.notes)))
-        return Diagnosis(run.source, run.name, verdict, outcome.findings, notes)
+        return Diagnosis(run.source, run.name, outcome.verdict, outcome.findings, notes)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model to `path`, replacing a file there only once the new one is whole."""
