@@ -64,7 +64,9 @@ class RecentRows:
         lead_in = self._knowledge.library.lead_in
         observed, expected, phases = self.readings(max(start - lead_in, 0), stop)
         before_run = np.full((max(lead_in - start, 0), observed.shape[1]), np.nan)
-        frozen = still_rows(observed) > self._knowledge.longest_still
+        limits, frozen = self._knowledge.longest_still, np.zeros(observed.shape, bool)
+        if np.isfinite(limits).any():
+            frozen = still_rows(observed) > limits
         scaled = (observed - expected) / self._knowledge.scales
         residuals = np.vstack([before_run, conditioned(scaled, frozen)])
         return Stretch(residuals[:lead_in], residuals[lead_in:], int(phases[start - stop]))

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from cofault.methods.superposition.knowledge import Knowledge
-from cofault.methods.superposition.libraries.base import Evidence, Leftover, Novelty, Stretch
+from cofault.methods.superposition.libraries.base import Evidence, Leftover, Novelty, Part, Stretch
 from cofault.methods.superposition.search import Candidate, judge
 from cofault.methods.superposition.tracking.channels import foreign_channels, shifts_in_proportion
 from cofault.methods.superposition.tracking.timing import best_span, true_end
@@ -86,13 +86,14 @@ class Verdict:
 
     @cached_property
     def confirmed(self) -> tuple[Sighting, ...]:
-        return tuple(self._sighting(one) for one in self.judgement.candidates if self._stands(one))
+        candidates = self.judgement.candidates
+        return tuple(self._sighting(one) for one in candidates if one.part not in self._refused)
 
     @cached_property
     def doubtful(self) -> tuple[Sighting, ...]:
         """Patterns that would help to explain the rows, but whose own signature is not there."""
         candidates = self.judgement.candidates
-        return tuple(self._sighting(one) for one in candidates if not self._stands(one))
+        return tuple(self._sighting(one) for one in candidates if one.part in self._refused)
 
     @property
     def cleared(self) -> list[int]:
@@ -104,10 +105,10 @@ class Verdict:
         """What the rows might hold beyond the confirmed patterns."""
         return tuple(one.pattern for one in self.doubtful) or self.judgement.near_misses
 
-    @property
+    @cached_property
     def leftover(self) -> Leftover:
         """What the confirmed patterns do not explain."""
-        return self._leftover(self._whole)
+        return self._whole.leftover(self.judgement.claim - self._refused)
 
     @property
     def unexplained(self) -> float:
@@ -117,7 +118,8 @@ class Verdict:
     @property
     def misfit(self) -> float:
         """The same, without the foreign channels."""
-        return self._leftover(self._evidence).size / self._knowledge.calibration.most_leftover
+        left = self._evidence.leftover(self.judgement.claim - self._refused)
+        return left.size / self._knowledge.calibration.most_leftover
 
     @property
     def unknown_rows(self) -> tuple[int, int]:
@@ -142,9 +144,9 @@ class Verdict:
         candidates = self.judgement.candidates
         return any(one.part.pattern in new and min(one.doubt, one.gain) > 1 for one in candidates)
 
-    def _leftover(self, evidence: Evidence) -> Leftover:
-        refused = {one.part for one in self.judgement.candidates if not self._stands(one)}
-        return evidence.leftover(self.judgement.claim - refused)
+    @cached_property
+    def _refused(self) -> frozenset[Part]:
+        return frozenset(one.part for one in self.judgement.candidates if not self._stands(one))
 
     def _stands(self, candidate: Candidate) -> bool:
         pattern, calibration = candidate.part.pattern, self._knowledge.calibration
