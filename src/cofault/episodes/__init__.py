@@ -1,7 +1,8 @@
 """When something is wrong: row-by-row evidence to stretches that open and close."""
 
+from cofault.episodes.baseline import Baseline
 from cofault.episodes.lookout import Lookout
 from cofault.episodes.seen import Event, Seen
 from cofault.episodes.watch import Watch
 
-__all__ = ["Event", "Lookout", "Seen", "Watch"]
+__all__ = ["Baseline", "Event", "Lookout", "Seen", "Watch"]

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-import numpy as np
-
 from cofault.episodes.episode import Episode
 from cofault.healthy import Health, Tuning
 from cofault.healthy.tuning import LAGS
@@ -19,20 +17,19 @@ class Grouping:
     """
 
     def __init__(self, health: Health, tuning: Tuning) -> None:
-        self._kinship, self._twins = health.kinship, 1 - tuning.kinship
+        self._health, self._kin, self._twins = health, tuning.kinship, 1 - tuning.kinship
         self._plain = tuning.plain
         self._period = health.cycle.period if health.cycle else 0
-        links = health.views.relation.links() | health.views.surprise.links()
-        self._related = (health.kinship > tuning.kinship) | links | links.T
-        np.fill_diagonal(self._related, False)
 
     def has_twin(self, channel: int) -> bool:
         """Say whether another channel follows this one so closely that it can vouch for it."""
-        return bool((self._kinship[channel, self._related[channel]] > self._twins).any())
+        return bool(
+            (self._health.kinship_with(channel)[self._related(channel)] > self._twins).any()
+        )
 
     def is_lone(self, channel: int, at: int, jumps: Bools) -> bool:
         """Say whether a channel jumped alone at row `at` of `jumps`, which is (rows, watched)."""
-        return not (jumps[max(at - LAGS, 0) : at + LAGS + 1] & self._related[channel]).any()
+        return not (jumps[max(at - LAGS, 0) : at + LAGS + 1] & self._related(channel)).any()
 
     def home(
         self, channel: int, row: int, jumped: bool, lone: bool, episodes: Iterable[Episode]
@@ -58,4 +55,11 @@ class Grouping:
         return not episode.lone and (follows or not lone)
 
     def _closeness(self, episode: Episode, channel: int, own_beyond: float | None = None) -> float:
-        return float(self._kinship[channel, episode.evidence.channels(own_beyond)].max(initial=0))
+        kinship = self._health.kinship_with(channel)
+        return float(kinship[episode.evidence.channels(own_beyond)].max(initial=0))
+
+    def _related(self, channel: int) -> Bools:
+        health = self._health
+        related = (health.kinship_with(channel) > self._kin) | health.linked_with(channel)
+        related[channel] = False
+        return related

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from cofault.episodes.baseline import Baseline, WatchedBaseline
 from cofault.episodes.watch import Watch
 from cofault.healthy import Health, Tuning, learn_health
 from cofault.healthy.record import Record
@@ -63,6 +64,9 @@ class Lookout:
     def watch(self, channels: tuple[Channel, ...], clock: Clock) -> Watch:
         """Begin a run."""
         return Watch(self.health, self.tuning, channels, clock)
+
+    def baseline(self, channels: tuple[Channel, ...], clock: Clock) -> Baseline:
+        return WatchedBaseline(self.health, self.watch(channels, clock), len(channels))
 
 
 def _describe(suspect: Suspect, record: Record, training: Training) -> str:

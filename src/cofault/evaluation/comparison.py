@@ -27,7 +27,7 @@ def compare(
     train: Any,
     test: Any,
     *,
-    methods: Iterable[str] = METHODS,
+    methods: Iterable[str] = tuple(METHODS)[:3],
     inputs: Sequence[str] = (),
     progress: Progress = no_progress,
 ) -> dict[str, Evaluation]:

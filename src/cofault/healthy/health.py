@@ -62,6 +62,15 @@ class Health:
         own[self.view == View.SHIFT] = ~self.views.beneath
         return own
 
+    def kinship_with(self, channel: int) -> Floats:
+        """Return the share of its variance that a watched channel has in common with each."""
+        return np.asarray(self.kinship[channel])
+
+    def linked_with(self, channel: int) -> Bools:
+        """Mark the watched channels that help to predict this one, or that it helps to predict."""
+        links = self.views.relation.links() | self.views.surprise.links()
+        return np.asarray(links[channel] | links[:, channel])
+
     def lasting_shifts(self) -> Floats:
         """Return the smallest offset that each watched channel shows, however slowly it came."""
         views, reach = self.views, self.limits.reach.max(axis=0).min(axis=0)

@@ -15,6 +15,10 @@ METHODS = {
     "superposition": "cofault.methods.superposition:Superposition",
     "matching": "cofault.methods.matching:SignatureMatching",
     "matching-plain": "cofault.methods.matching:PlainMatching",
+    "vote-svm": "cofault.methods.vote_svm:VoteSvm",
+    "fusion": "cofault.methods.fusion:Fusion",
+    "sensor-pairs": "cofault.methods.sensor_pairs:SensorPairs",
+    "triggered": "cofault.methods.triggered:Triggered",
 }
 
 

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from cofault.episodes import Lookout
+from cofault.episodes import Baseline, Lookout
 from cofault.lessons import FaultLesson, Lessons
 from cofault.methods.base import Tracker
 from cofault.methods.matching.examples import Example, cut_examples
@@ -85,6 +85,9 @@ class Strategy(ABC):
         from cofault.methods.matching.tracker import MatchingTracker
 
         return MatchingTracker(self, channels, clock)
+
+    def baseline(self, channels: tuple[Channel, ...], clock: Clock) -> Baseline:
+        return self.lookout.baseline(channels, clock)
 
     @classmethod
     def learn(cls, training: Training, progress: Progress) -> tuple[Self, Lessons]:

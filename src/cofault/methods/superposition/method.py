@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from cofault.episodes import Lookout
+from cofault.episodes import Baseline, Lookout
 from cofault.lessons import Lessons
 from cofault.methods.superposition.knowledge import Knowledge
 from cofault.methods.superposition.tracking.tracker import SuperpositionTracker
@@ -41,3 +41,6 @@ class Superposition:
     def track(self, channels: tuple[Channel, ...], clock: Clock) -> SuperpositionTracker:
         watch = self.lookout.watch(channels, clock)
         return SuperpositionTracker(watch, self.knowledge, channels, clock)
+
+    def baseline(self, channels: tuple[Channel, ...], clock: Clock) -> Baseline:
+        return self.lookout.baseline(channels, clock)
