@@ -1,7 +1,6 @@
 """The model file: a zip of versioned JSON and plain arrays, written atomically."""
 
 import json
-import os
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -12,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cofault.errors import ModelFileError
+from cofault.storage import replacing
 
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 2 << 30
@@ -23,24 +23,12 @@ Built = TypeVar("Built")
 def write(path: Path, contents: dict[str, Any], arrays: list[NDArray[Any]]) -> None:
     """Write a model. Whatever goes wrong, a file already at `path` stays whole."""
     index = {"format": "cofault", "version": FORMAT_VERSION, **contents}
-    target = path.resolve()
-    draft = target.parent / f".{target.name}.{os.urandom(4).hex()}.part"
-    try:
-        try:
-            with draft.open("xb") as file:
-                with ZipFile(file, "w") as archive:
-                    # A bare ZipInfo has a fixed date, so that equal models give equal bytes.
-                    archive.writestr(ZipInfo(_INDEX), json.dumps(index, indent=1), ZIP_DEFLATED)
-                    for position, array in enumerate(arrays):
-                        with archive.open(ZipInfo(f"{position}.npy"), "w") as member:
-                            np.lib.format.write_array(member, array, allow_pickle=False)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise ModelFileError(f"cannot write {path}: {error.strerror}") from error
+    with replacing(path, ModelFileError) as file, ZipFile(file, "w") as archive:
+        # A bare ZipInfo has a fixed date, so that equal models give equal bytes.
+        archive.writestr(ZipInfo(_INDEX), json.dumps(index, indent=1), ZIP_DEFLATED)
+        for position, array in enumerate(arrays):
+            with archive.open(ZipInfo(f"{position}.npy"), "w") as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
 
 
 def read(path: Path, build: Callable[[dict[str, Any], Callable[[int], Any]], Built]) -> Built:
