@@ -123,7 +123,7 @@ def test_a_save_that_fails_leaves_the_old_file_and_nothing_else(
 
     path = tmp_path / "old.cofault"
     path.write_bytes(b"the old model")
-    monkeypatch.setattr(file.os, "fsync", fail)
+    monkeypatch.setattr("os.fsync", fail)
     with pytest.raises((cofault.ModelFileError, KeyboardInterrupt)):
         model.save(path)
     assert [(p.name, p.read_bytes()) for p in tmp_path.iterdir()] == [(path.name, b"the old model")]
