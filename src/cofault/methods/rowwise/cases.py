@@ -1,0 +1,95 @@
+"""One cause's claims, to findings that open after persistence and close on recovery.
+
+A case has a height, which each claim raises and each quiet row lowers. It starts where the height
+left zero, opens when it is high enough, and ends at its peak once it has fallen far enough.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cofault.findings import Finding
+from cofault.methods.rowwise.claims import CLAIM_WORTH, Claims, Rules
+from cofault.methods.rowwise.tally import Tally
+from cofault.telemetry.chunks import Channel, Clock, Rows
+from cofault.types import Bools
+
+
+@dataclass
+class Case:
+    """Claims of one cause that follow closely on each other. Times are in seconds."""
+
+    start: float
+    peaked: float
+    detected: float | None = None
+    height: int = 0
+    peak: int = 0
+    tally: Tally | None = None
+
+    def finding(self, channels: tuple[Channel, ...], clock: Clock, *, ended: bool) -> Finding:
+        assert self.tally and self.detected is not None
+        fault, confidence, alternatives = self.tally.naming(channels)
+        return Finding(
+            fault,
+            start=clock.time(self.start),
+            detected=clock.time(self.detected),
+            end=clock.time(self.peaked) if ended else None,
+            confidence=confidence,
+            channels=self.tally.evidence(channels),
+            alternatives=alternatives,
+        )
+
+
+class Cases:
+    """The cases of one run. `current` holds those still going on, by the position of the cause."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+        self._opening = CLAIM_WORTH * rules.persistence
+        self._closing = max(rules.patience, self._opening)
+        self.current: dict[int, Case] = {}
+
+    def feed(self, rows: Rows, claims: Claims, known: Bools) -> list[Case]:
+        """Return the findings that closed. `known` marks the cells that were checked."""
+        closed = []
+        for cause in sorted({*self.current, *np.flatnonzero(claims.claimed.any(axis=0)).tolist()}):
+            channels = self._rules.causes[cause].channels
+            counted = known[:, channels].any(axis=1) if channels else claims.checked
+            closed += self._follow(cause, rows, claims, np.asarray(counted))
+        return closed
+
+    def _follow(self, cause: int, rows: Rows, claims: Claims, counted: Bools) -> list[Case]:
+        places = np.flatnonzero(counted)
+        hits = np.flatnonzero(claims.claimed[places, cause])
+        quiet = np.diff(hits, prepend=-1, append=len(places)) - 1
+        picked = places[hits]
+        case, first, closed = self.current.pop(cause, None), 0, []
+
+        def count_in(case: Case, stop: int) -> None:
+            case.tally = case.tally or Tally(self._rules.causes[cause], self._rules.spread)
+            if stop > first:
+                case.tally.add(rows, claims, cause, picked[first:stop])
+
+        times = [*rows.times[picked].tolist(), None]
+        for at, (before, time) in enumerate(zip(quiet.tolist(), times, strict=True)):
+            if case and before:
+                case.height -= before
+                if case.detected is None:
+                    case = case if case.height > 0 else None
+                elif case.peak - case.height >= self._closing:
+                    count_in(case, at)
+                    closed.append(case)
+                    case = None
+            if time is None:
+                break
+            if not case:
+                case, first = Case(time, time), at
+            case.height += CLAIM_WORTH
+            if case.height > case.peak:
+                case.peak, case.peaked = case.height, time
+                if case.detected is None and case.height >= self._opening:
+                    case.detected = time
+        if case:
+            count_in(case, len(picked))
+            self.current[cause] = case
+        return closed

@@ -1,0 +1,98 @@
+"""Running sums over the rows that claimed a cause, and what they show."""
+
+import numpy as np
+
+from cofault.findings import ChannelEvidence
+from cofault.methods.rowwise.blocks import LARGEST
+from cofault.methods.rowwise.claims import Cause, Claims
+from cofault.telemetry.chunks import Channel, Rows
+from cofault.types import Floats, Ints
+
+_MOST_SHOWN = 5
+_LEAST_BLAME = 0.1
+"""A channel is shown if it has this share of the first one's blame."""
+_FLAT_ROWS = 8
+_CLOSE_VOTE = 0.5
+
+
+class Tally:
+    """The evidence for one finding, in constant memory."""
+
+    def __init__(self, cause: Cause, spread: Floats) -> None:
+        self._cause = cause
+        self._channels = np.array(cause.channels or np.flatnonzero(~np.isnan(spread)))
+        self._spread = spread[self._channels]
+        self._rows = 0
+        self._confidence: Floats = np.zeros(())
+        self._votes: Floats = np.zeros(len(cause.rivals))
+        self._sums: Floats = np.zeros((6, len(self._channels)))
+        self._lowest = self._highest = np.full(len(self._channels), np.nan)
+
+    def add(self, rows: Rows, claims: Claims, cause: int, picked: Ints) -> None:
+        """Count in the rows at the positions `picked`."""
+        cells = np.ix_(picked, self._channels)
+        observed = np.clip(rows.values[cells].astype(float), -LARGEST, LARGEST)
+        expected = claims.expected[cells]
+        error = (observed - expected) / self._spread
+        known = ~np.isnan(error)
+        blame = error**2 if claims.blame is None else claims.blame[cells]
+        order = self._rows + np.arange(len(picked))[:, None]
+        terms = np.stack([known, expected, error, error**2, error * order, blame], axis=1)
+        self._sums = _added(self._sums, np.where(known[:, None], terms, 0))
+        self._confidence = _added(self._confidence, claims.confidence[picked, cause])
+        if self._cause.rivals and claims.votes is not None:
+            self._votes = _added(self._votes, claims.votes[picked])
+        self._lowest = np.fmin(self._lowest, np.fmin.reduce(observed))
+        self._highest = np.fmax(self._highest, np.fmax.reduce(observed))
+        self._rows += len(picked)
+
+    def naming(self, channels: tuple[Channel, ...]) -> tuple[str | None, float, tuple[str, ...]]:
+        """Return the finding's name, confidence and alternatives."""
+        cause, confidence = self._cause, float(self._confidence / self._rows)
+        if cause.misreading:
+            return f"{channels[self._channels[0]].name}:{self._kind()}", confidence, ()
+        if not self._votes.any():
+            return cause.fault, confidence, ()
+        shares = self._votes / self._votes.sum()
+        best, *rest = np.argsort(-shares, kind="stable")
+        close = (cause.rivals[at] for at in rest if shares[at] >= _CLOSE_VOTE * shares[best])
+        return cause.rivals[best], confidence * float(shares[best]), tuple(filter(None, close))
+
+    def evidence(self, channels: tuple[Channel, ...]) -> tuple[ChannelEvidence, ...]:
+        """Return the channels most to blame, the strongest first."""
+        count, *_, blame = self._sums
+        ranked = [at for at in np.argsort(-blame, kind="stable") if count[at]][:_MOST_SHOWN]
+        shown = [at for at in ranked if blame[at] >= _LEAST_BLAME * blame[ranked[0]]]
+        return tuple(self._departure(at, channels[self._channels[at]].name) for at in shown)
+
+    def _departure(self, at: int, name: str) -> ChannelEvidence:
+        usual, (expected, shift, scatter) = float(self._spread[at]), self._moments(at)
+        if abs(shift) >= max(scatter - 1, 1):
+            observed = float(np.clip(expected + shift * usual, self._lowest[at], self._highest[at]))
+            return ChannelEvidence(name, "high" if shift > 0 else "low", observed, expected)
+        if self._lowest[at] == self._highest[at] and self._rows >= _FLAT_ROWS:
+            return ChannelEvidence(name, "flat", 0.0, usual)
+        if scatter > 1.5:
+            return ChannelEvidence(name, "noisy", scatter * usual, usual)
+        return ChannelEvidence(name, "inconsistent", expected + shift * usual, expected)
+
+    def _moments(self, at: int) -> tuple[float, float, float]:
+        """Return the mean expected value, and the standardised error's mean and deviation."""
+        expected, shift, square = (self._sums[1:4, at] / max(self._sums[0, at], 1)).tolist()
+        return expected, shift, max(square - shift**2, 0) ** 0.5
+
+    def _kind(self) -> str:
+        if self._lowest[0] == self._highest[0] and self._rows > 1:
+            return "stuck" if self._lowest[0] else "zero"
+        _, shift, scatter = self._moments(0)
+        # The error's covariance with the row's number, and that number's variance.
+        covariance = self._sums[4, 0] / self._rows - shift * (self._rows - 1) / 2
+        variance = (self._rows**2 - 1) / 12
+        if self._rows >= _FLAT_ROWS and 2 * covariance**2 > variance * max(scatter**2, 1):
+            return "drift"
+        return "bias" if abs(shift) >= scatter else "noise"
+
+
+def _added(total: Floats, terms: Floats) -> Floats:
+    """Add row after row. The last bits of `sum` would depend on where blocks end."""
+    return np.array(np.cumsum(np.concatenate([total[None], terms]), axis=0)[-1])
