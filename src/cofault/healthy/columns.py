@@ -5,6 +5,8 @@ import numpy as np
 from cofault.healthy.tuning import TICK
 from cofault.types import Floats, Ints
 
+_COLUMNS_AT_ONCE = 256
+
 
 def count_of(values: Floats) -> Ints:
     return np.asarray(len(values) - np.isnan(values).sum(axis=0))
@@ -29,14 +31,36 @@ def zero_filled(values: Floats) -> Floats:
 
 def shared_variance(first: Floats, second: Floats) -> Floats:
     """Return the squared correlation of each column of `first` with each of `second`."""
+    return np.asarray((_unit_columns(first).T @ _unit_columns(second)) ** 2)
 
-    def unit(values: Floats) -> Floats:
-        centred = zero_filled(values - mean_of(values))
-        length = np.linalg.norm(centred, axis=0)
-        moves = length > 1e-9 * np.linalg.norm(zero_filled(values), axis=0)
-        return np.asarray(centred / np.where(moves, length, np.inf))
 
-    return np.asarray((unit(first).T @ unit(second)) ** 2)
+def most_alike(
+    values: Floats, among: Ints, count: int, guides: Floats | None = None
+) -> tuple[Ints, Floats]:
+    """Return, for each column, the `count` others `among` them that share most of its variance.
+
+    Also returns those shares. `guides` stand in for the columns that are chosen among.
+    """
+    units = _unit_columns(values).astype(np.float32)
+    others = units[:, among] if guides is None else _unit_columns(guides).astype(np.float32)
+    best, shares = np.zeros((values.shape[1], count), int), np.zeros((values.shape[1], count))
+    for start in range(0, values.shape[1], _COLUMNS_AT_ONCE):
+        block = units[:, start : start + _COLUMNS_AT_ONCE].T @ others
+        block *= block
+        rows = np.arange(len(block))
+        block[start + rows[:, None] == among] = 0
+        for rank in range(count):
+            top = block.argmax(axis=1)
+            best[start + rows, rank], shares[start + rows, rank] = among[top], block[rows, top]
+            block[rows, top] = -1
+    return best, shares
+
+
+def _unit_columns(values: Floats) -> Floats:
+    centred = zero_filled(values - mean_of(values))
+    length = np.linalg.norm(centred, axis=0)
+    moves = length > 1e-9 * np.linalg.norm(zero_filled(values), axis=0)
+    return np.asarray(centred / np.where(moves, length, np.inf))
 
 
 def by_tick(values: Floats) -> Floats:

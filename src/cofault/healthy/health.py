@@ -1,5 +1,6 @@
 """All that is known of health."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -27,8 +28,8 @@ class Health:
         The step of each channel's converter, in such scaled units.
     presence : (watched,)
         The share of the healthy rows that had a value.
-    kinship : (watched, watched)
-        The share of their variance that two channels have in common.
+    kinship
+        For each subsystem, the share of their variance that two of its channels have in common.
     step
         The usual seconds between rows.
     """
@@ -37,7 +38,7 @@ class Health:
     scale: Floats
     steps: Floats
     presence: Floats
-    kinship: Floats
+    kinship: tuple[Floats, ...]
     step: float
     cycle: Cycle | None
     expectation: Expectation
@@ -64,12 +65,26 @@ class Health:
 
     def kinship_with(self, channel: int) -> Floats:
         """Return the share of its variance that a watched channel has in common with each."""
-        return np.asarray(self.kinship[channel])
+        return self._row_of(self.kinship, channel)
 
     def linked_with(self, channel: int) -> Bools:
         """Mark the watched channels that help to predict this one, or that it helps to predict."""
-        links = self.views.relation.links() | self.views.surprise.links()
-        return np.asarray(links[channel] | links[:, channel])
+        return self._row_of([one.links for one in self.views.subsystems], channel) > 0
+
+    def _row_of(self, blocks: Sequence[Floats | Bools], channel: int) -> Floats:
+        number, place = self._places[channel]
+        row = np.zeros(len(self.watched), np.float32)
+        row[self.views.subsystems[number].members] = blocks[number][place]
+        return row
+
+    @cached_property
+    def _places(self) -> dict[int, tuple[int, int]]:
+        """By channel, its subsystem and its position there."""
+        return {
+            channel: (number, place)
+            for number, one in enumerate(self.views.subsystems)
+            for place, channel in enumerate(one.members.tolist())
+        }
 
     def lasting_shifts(self) -> Floats:
         """Return the smallest offset that each watched channel shows, however slowly it came."""

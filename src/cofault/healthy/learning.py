@@ -65,13 +65,14 @@ def learn_health(
 
     settled = fit.values[:, watched]
     trimmed = np.clip(settled, *quantiles_of(settled, 0.01, 0.99))
+    parts = (trimmed[:, subsystem.members] for subsystem in views.subsystems)
     divides = find_divides(fit.values, record.age, tuning.overlap)
     health = Health(
         watched,
         fit.scale,
         fit.steps,
         count_of(values[:, watched]) / count_of(record.times[:, None]),
-        shared_variance(trimmed, trimmed).astype(np.float32),
+        tuple(shared_variance(part, part).astype(np.float32) for part in parts),
         record.step,
         fit.cycle,
         fit.expectation,
@@ -155,7 +156,7 @@ class _Fit:
         view, channel = self.views.layout()
         is_level = np.isin(view, [View.LEVEL, View.RELATION, View.SHIFT])
         # A relation is known only at as many independent points as its channel has visited.
-        points = looks_at(self.residuals) - self.views.relation.links().sum(axis=0)
+        points = looks_at(self.residuals) - self.views.relation_terms()
         return Calibration(
             false_alarm_rate,
             run_rows,

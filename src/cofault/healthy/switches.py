@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from cofault.healthy.columns import shared_variance
+from cofault.healthy.columns import most_alike
 from cofault.healthy.tuning import Tuning
 from cofault.types import Bools, Floats, Ints
 
@@ -121,9 +121,11 @@ class Shade:
     def learn(
         cls, values: Floats, scatter: Floats, divides: Floats, watched: Ints, tuning: Tuning
     ) -> Self:
-        shares = shared_variance(np.sign(values - divides), values)
-        np.fill_diagonal(shares, 0)
-        gate = np.where(shares.max(axis=0) > tuning.kinship, shares.argmax(axis=0), -1)
+        switching, gate = np.flatnonzero(~np.isnan(divides)), np.full(len(divides), -1)
+        if len(switching):
+            sides = np.sign(values[:, switching] - divides[switching])
+            best, shares = most_alike(values, switching, 1, sides)
+            gate = np.where(shares > tuning.kinship, best, -1).ravel()
         side = np.zeros(len(gate))
         for column in np.flatnonzero(gate >= 0):
             above = values[:, gate[column]] > divides[gate[column]]

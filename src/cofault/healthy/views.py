@@ -6,15 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from cofault.healthy.columns import (
-    by_tick,
-    count_of,
-    looks_at,
-    quantiles_of,
-    slow_memory,
-    zero_filled,
-)
-from cofault.healthy.filters import Filter
+from cofault.healthy.columns import by_tick, quantiles_of, slow_memory, zero_filled
+from cofault.healthy.relations import Subsystem, across
+from cofault.healthy.subsystems import find_subsystems
 from cofault.healthy.switches import Levels
 from cofault.healthy.tuning import LAGS, LOOKBACK, Tuning
 from cofault.types import Bools, Floats, Ints
@@ -55,8 +49,7 @@ class Views:
 
     low: Floats
     high: Floats
-    relation: Filter
-    surprise: Filter
+    subsystems: tuple[Subsystem, ...]
     drifting: Ints
     beneath: Bools
     by_change: Bools
@@ -73,30 +66,19 @@ class Views:
         like: Self | None = None,
     ) -> Self:
         """A fit to part of the data is made `like` the whole, so that its signals match."""
-        count = residuals.shape[1]
-        rows = count_of(residuals.T) > 0
-        # Slow channels are often alike by chance, so they must explain more to be believed.
-        by_chance = 1 - np.exp(-np.log(2 * count) / looks_at(residuals))
-        least_gains = np.maximum(tuning.least_gain, by_chance * (1 - np.eye(count)))
         low, high = zero_filled(quantiles_of(residuals, 0, 1)).astype(np.float32)
-        relation = Filter.learn(residuals, rows, 0, least_gains)
-        rows &= age >= LAGS
-        surprise = Filter.learn(residuals, rows, LAGS, least_gains)
+        parts = [one.members for one in like.subsystems] if like else find_subsystems(residuals)
+        subsystems = tuple(Subsystem.learn(residuals, age, members, tuning) for members in parts)
         if like:
             drifting, beneath, by_change = like.drifting, like.beneath, like.by_change
         else:
-            signals = residuals, relation.errors(residuals), surprise.errors(residuals)
-            in_level, in_relation, by_change = (slow_memory(s) > tuning.drift for s in signals)
+            in_level = slow_memory(residuals) > tuning.drift
+            in_relation, by_change = across(subsystems, _error_memories, residuals) > tuning.drift
             drifting = np.flatnonzero((in_level | in_relation) & np.isnan(divides))
             beneath = ~in_level[drifting]
-        if by_change.any():
-            changes = np.diff(residuals, axis=0, prepend=np.nan)
-            gains = np.full((count, count), tuning.least_gain)
-            surprise = surprise.with_changes(
-                Filter.learn(changes, rows, LAGS - 1, gains), by_change
-            )
+        subsystems = tuple(one.by_changes(residuals, age, by_change, tuning) for one in subsystems)
         levels = Levels.learn(residuals, divides, steps, tuning)
-        return cls(low, high, relation, surprise, drifting, beneath, by_change, levels)
+        return cls(low, high, subsystems, drifting, beneath, by_change, levels)
 
     def layout(self) -> tuple[Ints, Ints]:
         """Return the view and the channel of each signal."""
@@ -124,20 +106,13 @@ class Views:
         shifts[(age < LOOKBACK) | ~familiar[:-LOOKBACK]] = np.nan
         residuals, familiar = residuals[LOOKBACK - LAGS :], familiar[LOOKBACK:]
         now, before = residuals[LAGS:], residuals[LAGS - 1 : -1]
-        unknown = np.isnan(residuals)
-        missing = unknown if unknown.any() else None
-        known = residuals if missing is None else zero_filled(residuals)
-        clipped = np.minimum(np.maximum(known, self.low), self.high)
-        excess = known - clipped
+        bounds = self.low, self.high
+        unexplained, surprises = across(self.subsystems, _errors, residuals, *bounds)
         change = np.abs(now - before)
-        signals = [
-            now,
-            np.sqrt(change),
-            self.relation.apply(clipped, excess, missing),
-            np.abs(self.surprise.apply(clipped, excess, missing)),
-        ]
+        signals = [now, np.sqrt(change), unexplained, np.abs(surprises)]
         if len(switching := self.levels.columns):
-            signals += [self.levels.astray(now), now[:, switching] - clipped[LAGS:, switching]]
+            inside = now[:, switching].clip(self.low[switching], self.high[switching])
+            signals += [self.levels.astray(now), now[:, switching] - inside]
         looks = np.concatenate([*signals, shifts], axis=1, dtype=np.float32)
         if not familiar.all():
             jumps = np.where(change > np.abs(before) / 2, signals[View.ROUGHNESS], np.nan)
@@ -151,16 +126,41 @@ class Views:
         """Return (rows, shifts): what drifts in each drifting channel, for whole ticks."""
         baselines = residuals[:, self.drifting]
         if self.beneath.any():
-            weights = self.relation.weights[:, self.drifting[self.beneath]]
-            unknown = np.isnan(residuals)
-            known = zero_filled(residuals) if unknown.any() else residuals
-            related = (by_tick(known) @ weights).reshape(len(residuals), -1)
-            if known is not residuals:
-                related[unknown @ np.abs(weights) > 0] = np.nan
-            baselines[:, self.beneath] = related
+            related = across(self.subsystems, _related, residuals)
+            baselines[:, self.beneath] = related[:, self.drifting[self.beneath]]
         return baselines
 
     def implied(self, residuals: Floats) -> Floats:
         """Return the residual that the other channels imply for each."""
         clipped = np.clip(zero_filled(residuals), self.low, self.high)
-        return np.asarray(clipped - clipped @ self.relation.weights + self.relation.offset)
+        return across(self.subsystems, _implied, clipped)
+
+    def relation_terms(self) -> Floats:
+        """Return how many other channels explain each."""
+        return across(self.subsystems, lambda one: one.relation.links().sum(axis=0))
+
+
+def _errors(one: Subsystem, residuals: Floats, low: Floats, high: Floats) -> Floats:
+    unknown = np.isnan(residuals)
+    missing = unknown if unknown.any() else None
+    known = residuals if missing is None else zero_filled(residuals)
+    clipped = np.minimum(np.maximum(known, low), high)
+    parts = clipped, known - clipped, missing
+    return np.array([one.relation.apply(*parts), one.surprise.apply(*parts)])
+
+
+def _error_memories(one: Subsystem, residuals: Floats) -> Floats:
+    return np.array([slow_memory(f.errors(residuals)) for f in (one.relation, one.surprise)])
+
+
+def _related(one: Subsystem, residuals: Floats) -> Floats:
+    unknown = np.isnan(residuals)
+    known = zero_filled(residuals) if unknown.any() else residuals
+    related = (by_tick(known) @ one.relation.weights).reshape(residuals.shape)
+    if known is not residuals:
+        related[unknown @ np.abs(one.relation.weights) > 0] = np.nan
+    return np.asarray(related)
+
+
+def _implied(one: Subsystem, clipped: Floats) -> Floats:
+    return np.asarray(clipped - clipped @ one.relation.weights + one.relation.offset)
