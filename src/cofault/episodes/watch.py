@@ -26,7 +26,7 @@ class Watch:
     Attributes
     ----------
     findings
-        By episode. One that is still open is added by `finish`.
+        By episode, those that have closed; `finish` adds the rest. Any may be taken out.
     conclusive, notes
         Set by `finish`: whether enough was checked to call a quiet run healthy, and what was not.
     """
@@ -49,12 +49,24 @@ class Watch:
         self._fed += len(rows)
         return self._see(self._stream.feed(rows.times, rows.values))
 
+    def take_settled(self) -> tuple[Finding, ...]:
+        """Hand over the findings on closed episodes, and forget them."""
+        settled, self.findings = self.findings, {}
+        return tuple(finding for _, finding in sorted(settled.items()))
+
+    def lasting(self) -> dict[int, Finding]:
+        """Return by episode the findings on those that are open, as they stand."""
+        episodes = self._judge.open.values() if self._judge else ()
+        return {e.id: e.finding(self._channels, self._clock, ended=False) for e in episodes}
+
+    def so_far(self) -> tuple[Finding, ...]:
+        return tuple(self.lasting().values())
+
     def finish(self) -> Seen:
         """End the run, and return the rows that were still held back."""
         seen = self._see(self._stream.finish())
-        for episode in self._judge.open.values() if self._judge else ():
-            self.findings[episode.id] = episode.finding(self._channels, self._clock, ended=False)
-        self.findings = dict(sorted(self.findings.items()))
+        self.findings = dict(sorted((self.findings | self.lasting()).items()))
+        self._judge = None
         self.conclusive, self.notes = self._coverage.verdict(self._channels, self._clock)
         return seen
 

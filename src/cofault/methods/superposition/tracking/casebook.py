@@ -1,11 +1,13 @@
 """Joins the verdicts on successive segments into one record for each cause."""
 
 from collections import Counter
+from copy import deepcopy
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
+from cofault.findings import Time
 from cofault.methods.superposition.knowledge import Knowledge
 from cofault.methods.superposition.tracking.channels import DISTURBED
 from cofault.methods.superposition.tracking.recent import Moment, RecentRows
@@ -22,6 +24,15 @@ Cause: TypeAlias = int | None
 """A known fault by its position, or None for whatever no known fault explains."""
 
 
+class Setting(NamedTuple):
+    """What a case takes from its spell. It is not `shown` if an episode tells the same story."""
+
+    shown: bool
+    start: Time
+    detected: Time
+    faults: tuple[int, ...]
+
+
 @dataclass(eq=False)
 class Case:
     """The record of one cause.
@@ -35,6 +46,8 @@ class Case:
         For an unknown cause, each channel's share in it.
     rivals
         By pattern, the rows for which it was an alternative.
+    setting
+        None until the spell in which it began is settled.
     """
 
     cause: Cause
@@ -47,10 +60,11 @@ class Case:
     rows: int = 0
     ended: bool = False
     rivals: Counter[int] = field(default_factory=Counter)
+    setting: Setting | None = None
 
 
 class Casebook:
-    """The cases of one run, in the order in which they were opened."""
+    """The unsettled cases of one run, in the order in which they were opened."""
 
     def __init__(self, knowledge: Knowledge, recent: RecentRows) -> None:
         self._knowledge, self._recent = knowledge, recent
@@ -70,7 +84,7 @@ class Casebook:
         for cause, sighting in causes.items():
             self._extend(cause, verdict, sighting, now)
         unknown = self._open.get(None)
-        if unknown and None not in causes and not self._is_firm(unknown):
+        if unknown and None not in causes and not self.is_firm(unknown):
             # What was briefly unknown now has its name.
             for case in (self._open[cause] for cause in newcomers):
                 if case.start.row == verdict.start:
@@ -101,6 +115,20 @@ class Casebook:
         """Return the rows for which a cause may lie quiet and still be the same one."""
         return 0 if cause is None else 3 * self._knowledge.symptoms[cause].lull // 2
 
+    def is_firm(self, case: Case) -> bool:
+        """Tell whether a case can no longer be withdrawn."""
+        rows = max(FIRM_ROWS, 2 * self._knowledge.library.shortest + 1)
+        return case.rows >= rows and case.gain >= FIRM_GAIN
+
+    def is_past(self, case: Case, row: int) -> bool:
+        """Tell whether a case has ended, and a sighting from `row` on would begin another."""
+        longest_gap = self.lull(case.cause) + self._knowledge.library.shortest
+        return case.ended and row - case.last_seen.row > longest_gap
+
+    def copy(self) -> Self:
+        """Return a book in which verdicts can be tried out."""
+        return deepcopy(self, {id(shared): shared for shared in (self._knowledge, self._recent)})
+
     def _causes(self, verdict: Verdict) -> dict[Cause, Sighting | None]:
         causes: dict[Cause, Sighting | None] = {
             fault: sighting
@@ -116,7 +144,7 @@ class Casebook:
 
     def _is_hidden(self, cause: Cause, verdict: Verdict) -> bool:
         """Tell whether something unknown covers a firm fault, whose channel is still disturbed."""
-        if cause is None or not self._is_firm(self._open[cause]):
+        if cause is None or not self.is_firm(self._open[cause]):
             return False
         residuals = verdict.stretch.rows[-FADED_ROWS:, self._knowledge.strengths[cause].argmax()]
         return bool(np.nan_to_num(residuals**2, nan=np.inf).mean() > DISTURBED**2)
@@ -128,11 +156,7 @@ class Casebook:
         the watch has an episode for it.
         """
         plain = case.cause is not None and case.gain >= STRONG_GAIN
-        return self._is_firm(case) or (plain and not replaced)
-
-    def _is_firm(self, case: Case) -> bool:
-        rows = max(FIRM_ROWS, 2 * self._knowledge.library.shortest + 1)
-        return case.rows >= rows and case.gain >= FIRM_GAIN
+        return self.is_firm(case) or (plain and not replaced)
 
     def _extend(self, cause: Cause, verdict: Verdict, seen: Sighting | None, now: Moment) -> None:
         start, stop = (seen.start, seen.stop) if seen else verdict.unknown_rows
@@ -149,8 +173,7 @@ class Casebook:
 
     def _begin(self, cause: Cause, row: int, noticed: Moment) -> Case:
         case = self._ended.pop(cause, None)
-        longest_gap = self.lull(cause) + self._knowledge.library.shortest
-        if case is None or row - case.last_seen.row > longest_gap:
+        if case is None or self.is_past(case, row):
             start, shape = self._recent.moment(row), self._knowledge.symptoms[0].shifts.shape
             case = Case(cause, start, max(noticed, start), start, Tally(shape), np.zeros(shape[1]))
             self.cases.append(case)

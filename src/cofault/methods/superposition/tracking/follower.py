@@ -5,43 +5,28 @@ older part goes on record once there is enough after it. Every decision falls at
 so none depends on how the rows arrive.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from cofault.episodes import Event, Seen
+from cofault.findings import Finding
 from cofault.methods.superposition.knowledge import Knowledge
 from cofault.methods.superposition.libraries.base import Novelty
 from cofault.methods.superposition.tracking.casebook import Casebook
-from cofault.methods.superposition.tracking.recent import Moment, RecentRows
+from cofault.methods.superposition.tracking.recent import RecentRows
+from cofault.methods.superposition.tracking.register import Register
 from cofault.methods.superposition.tracking.segments import SHORTEST_PIECE, Segmenter
-from cofault.methods.superposition.tracking.verdict import Standing, read_segment
+from cofault.methods.superposition.tracking.spell import Spell
+from cofault.methods.superposition.tracking.verdict import Standing, Verdict, read_segment
 
 BACKDATING = 256
 """The most rows before an alarm that are judged."""
 UNPROMPTED_GAIN = 20.0
 """What a name must gain to stand although the watch raised no alarm."""
-
-
-@dataclass
-class Spell:
-    """A time throughout which the watch had an episode open, or each cycle held a fault.
-
-    Attributes
-    ----------
-    alarms
-        By episode, when it was opened.
-    surprises
-        When the behaviour was seen to change within it.
-    suspects
-        Patterns that were considered for it, should no name stand in the end.
-    """
-
-    start: int
-    alarms: dict[int, Moment] = field(default_factory=dict)
-    surprises: list[Moment] = field(default_factory=list)
-    last_affected: int = -1
-    suspects: tuple[int, ...] = ()
+_DRAFTS_PER_DOUBLING = 4
 
 
 @dataclass
@@ -56,8 +41,17 @@ class _Window:
     novelty: Novelty | None = None
 
 
+class _Draft(NamedTuple):
+    """The record as it would be if the window's rows from `start` up to `stop` went on it."""
+
+    start: int
+    stop: int
+    casebook: Casebook
+    suspects: tuple[int, ...]
+
+
 class Follower:
-    def __init__(self, knowledge: Knowledge) -> None:
+    def __init__(self, knowledge: Knowledge, register: Register) -> None:
         self.knowledge, self._library = knowledge, knowledge.library
         self._recent = RecentRows(knowledge)
         self._segmenter = Segmenter(knowledge, self._recent)
@@ -67,12 +61,17 @@ class Follower:
         self._cycle = knowledge.snapshots and knowledge.snapshots.period
         self._next_patrol, self._patrolling = self._cycle or 0, False
         self.casebook = Casebook(knowledge, self._recent)
-        self.spells: list[Spell] = []
+        self.register = register
+        self._draft: _Draft | None = None
         self.checked = np.zeros(len(knowledge.channels), bool)
 
     @property
     def rows(self) -> int:
         return self._recent.stop
+
+    @property
+    def spells(self) -> list[Spell]:
+        return self.register.spells
 
     def follow(self, seen: Seen) -> None:
         self._recent.add(seen)
@@ -85,15 +84,48 @@ class Follower:
         oldest = self.rows - BACKDATING - self._library.shortest
         oldest = min(oldest, self._window.start) if self._window else oldest
         self._recent.forget_before(oldest - self._library.lead_in)
+        kept = len(self.spells), len(self.casebook.cases)
+        if any(kept):
+            horizon = self._window.start if self._window else max(oldest, self._recorded)
+            going_on = bool(self._window) or self._patrolling
+            self.register.settle(self.casebook, horizon, last_goes_on=going_on)
+        if kept != (len(self.spells), len(self.casebook.cases)):
+            self._draft = None
+
+    def so_far(self, lasting: Mapping[int, Finding]) -> list[Finding]:
+        """Return the unsettled findings, given those on the episodes that are open."""
+        casebook, spells = self.casebook, self.spells
+        if self._window and (draft := self._drafted(self._window)):
+            casebook = draft.casebook
+            spells = [*spells[:-1], replace(spells[-1], suspects=draft.suspects)]
+        return self.register.unsettled(casebook, spells, lasting, self.rows)
 
     def finish(self) -> None:
         if self._window:
             self._conclude(self._window, self.rows)
 
+    def _drafted(self, window: _Window) -> _Draft | None:
+        """Read the window early: at every step after a change, and more seldom as that recedes."""
+        spell, step = self.spells[-1], self._library.shortest
+        changed = max([spell.start, *(at.row for at in (*spell.alarms.values(), *spell.surprises))])
+        calm = min(self.rows - changed, self._library.longest)
+        step <<= max((calm // (_DRAFTS_PER_DOUBLING * step)).bit_length() - 1, 0)
+        start, stop = window.start, self.rows - (self.rows - window.start) % step
+        if stop == start:
+            return None
+        if not (self._draft and self._draft.start == start and self._draft.stop >= stop):
+            casebook, suspects = self.casebook.copy(), spell.suspects
+            for verdict in self._segmenter.read(start, stop, window.standing, window.hints):
+                casebook.enter(verdict, self._recent.moment(stop - 1))
+                suspects = _suspects(verdict) or suspects
+            self._draft = _Draft(start, stop, casebook, suspects)
+        return self._draft
+
     def _hear(self, event: Event) -> None:
         since = max(event.since, event.row - BACKDATING)
         if event.kind == "closed":
             self._open.discard(event.episode)
+            self.spells[-1].recoveries[event.episode] = event.row
             self.spells[-1].last_affected = max(self.spells[-1].last_affected, since)
             return
         self._open.add(event.episode)
@@ -103,6 +135,7 @@ class Follower:
             first = max(start + self._library.shortest, event.row + 1)
             look = start + self._library.longest // 8
             self._window, self._patrolling = _Window(start, first, look), False
+        self.spells[-1].crowded |= bool(self.spells[-1].alarms)
         self.spells[-1].alarms[event.episode] = self._recent.moment(event.row)
 
     def _advance(self, stop: int) -> None:
@@ -126,6 +159,7 @@ class Follower:
                 self.spells.append(Spell(start))
             self.casebook.enter(verdicts[0], self._recent.moment(stop - 1))
             self._patrolling, self._recorded = True, stop
+            self.register.thin(self.casebook, stop)
         elif self._patrolling:
             self.casebook.end_all(start - 1)
             self._patrolling = False
@@ -138,6 +172,7 @@ class Follower:
                 self._conclude(window, now)
             elif now - window.start >= longest + longest // 2:
                 self._record(window, window.start + longest, now)
+                self.register.thin(self.casebook, window.start)
             elif now >= window.next_look:
                 self._look(window, now)
             elif window.novelty:
@@ -171,13 +206,16 @@ class Follower:
             self._record(window, stop, now)
         if not self._open:
             self.casebook.end_all(spell.last_affected)
-        self._window = None
+        self._window = self._draft = None
 
     def _record(self, window: _Window, stop: int, now: int) -> None:
         for verdict in self._segmenter.read(window.start, stop, window.standing, window.hints):
             self.casebook.enter(verdict, self._recent.moment(now - 1))
             window.standing, window.novelty = verdict.handed_on(), verdict.novelty()
-            named = tuple(one.pattern for one in verdict.confirmed)
-            self.spells[-1].suspects = named or verdict.suspects or self.spells[-1].suspects
+            self.spells[-1].suspects = _suspects(verdict) or self.spells[-1].suspects
         window.start = self._recorded = stop
         window.hints = [row for row in window.hints if row > stop]
+
+
+def _suspects(verdict: Verdict) -> tuple[int, ...]:
+    return tuple(one.pattern for one in verdict.confirmed) or verdict.suspects

@@ -1,11 +1,15 @@
 """Follows one run: the watch says when something is wrong, and the follower says what."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from cofault.episodes import Watch
+from cofault.episodes import Seen, Watch
+from cofault.findings import Finding
 from cofault.methods.base import Outcome
 from cofault.methods.superposition.knowledge import PLAIN, Knowledge
 from cofault.methods.superposition.tracking.follower import Follower
+from cofault.methods.superposition.tracking.register import Register
 from cofault.methods.superposition.tracking.writer import Writer
 from cofault.telemetry.chunks import Channel, Clock, Rows
 
@@ -14,28 +18,43 @@ class SuperpositionTracker:
     def __init__(
         self, watch: Watch, knowledge: Knowledge | None, channels: tuple[Channel, ...], clock: Clock
     ) -> None:
-        self._watch, self._channels, self._clock = watch, channels, clock
-        self._follower = Follower(knowledge) if knowledge else None
+        self._watch = watch
+        self._follower = None
+        if knowledge:
+            self._follower = Follower(knowledge, Register(Writer(knowledge, channels, clock)))
+        self._standing: tuple[Finding, ...] | None = None
 
     def feed(self, rows: Rows) -> None:
-        seen = self._watch.feed(rows)
-        if self._follower:
-            self._follower.follow(seen)
+        self._follow(self._watch.feed(rows))
+
+    def take_settled(self) -> tuple[Finding, ...]:
+        return _in_order(
+            (self._follower.register if self._follower else self._watch).take_settled()
+        )
+
+    def so_far(self) -> tuple[Finding, ...]:
+        if self._standing is None:
+            lasting = self._watch.lasting()
+            self._standing = _in_order(
+                self._follower.so_far(lasting) if self._follower else lasting.values()
+            )
+        return self._standing
 
     def finish(self) -> Outcome:
-        seen = self._watch.finish()
-        findings = list(self._watch.findings.values())
+        self._follow(self._watch.finish())
         if self._follower:
-            self._follower.follow(seen)
             self._follower.finish()
-            if self._follower.spells:
-                writer = Writer(self._follower, self._watch.findings, self._channels, self._clock)
-                findings = writer.findings()
-        findings.sort(key=lambda finding: (finding.start, finding.fault or ""))
-        blind = self._blind_spots()
-        return Outcome(
-            tuple(findings), self._watch.conclusive and not blind, self._watch.notes + blind
-        )
+        self._standing = None
+        findings, blind = _in_order([*self.take_settled(), *self.so_far()]), self._blind_spots()
+        return Outcome(findings, self._watch.conclusive and not blind, self._watch.notes + blind)
+
+    def _follow(self, seen: Seen) -> None:
+        if len(seen):
+            self._standing = None
+        if self._follower:
+            self._follower.register.episodes.update(self._watch.findings)
+            self._watch.findings.clear()
+            self._follower.follow(seen)
 
     def _blind_spots(self) -> tuple[str, ...]:
         """Return a note on the known faults that show only in channels that went unchecked."""
@@ -49,3 +68,7 @@ class SuperpositionTracker:
             if names
             else ()
         )
+
+
+def _in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    return tuple(sorted(findings, key=lambda finding: (finding.start, finding.fault or "")))
