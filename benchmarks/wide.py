@@ -8,7 +8,9 @@ DATA holds the folder tep. All other data is made up here, from the seeds given.
 import argparse
 import time
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -17,6 +19,8 @@ from scipy.signal import lfilter
 
 import cofault
 from cofault.evaluation import evaluate
+from cofault.methods.superposition.learning import channels as choosing
+from cofault.roughsets import signature
 
 FAULTS = [f"fault{at}" for at in range(6)]
 SEEDS = range(100, 103)
@@ -143,7 +147,31 @@ def scaling(data):
         yield "ten times the {}: fit {:.1f}×, diagnose {:.1f}×".format(name, *costs(*size) / usual)
 
 
-PARTS = {part.__name__: part for part in (few, padded, alarms, scaling)}
+def rough_set_signatures(examples, strengths):
+    """Stand in for the default's screen: the channels that pass the reducer's shuffle test."""
+    healthy = np.vstack([example.rows for example in examples.healthy])[:2048]
+    passed = strengths == strengths.max(axis=1, keepdims=True)
+    for marks, own in zip(passed, examples.faulty, strict=True):
+        table = np.nan_to_num(np.vstack([healthy, *(example.rows for example in own)]))
+        marks[list(signature(table, np.arange(len(table)) >= len(healthy), block_rows=8))] = True
+    return passed
+
+
+def signatures(data):
+    """Three ways to narrow the channels that the faults' signatures read."""
+    screens = {
+        "the strongest 64, unscreened": lambda examples, strengths: True,
+        "rough-set signatures": rough_set_signatures,
+        "stronger than chance (the default)": choosing.witnesses,
+    }
+    for name, screen in screens.items():
+        yield name
+        with patch.object(choosing, "witnesses", screen):
+            lines, spent = seconds(list, chain(few(data), padded(data, [1000])))
+        yield from (f"  {line}" for line in (*lines, f"{spent:.0f} s"))
+
+
+PARTS = {part.__name__: part for part in (few, padded, alarms, scaling, signatures)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])

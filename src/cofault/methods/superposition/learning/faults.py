@@ -8,27 +8,23 @@ import numpy as np
 
 from cofault.episodes import Lookout
 from cofault.lessons import FaultLesson, Lessons
-from cofault.methods.superposition.knowledge import FAINT, Knowledge, Symptoms
+from cofault.methods.superposition.knowledge import Knowledge, Symptoms
 from cofault.methods.superposition.learning.behaviour import learn_behaviour
+from cofault.methods.superposition.learning.channels import choose_channels, symptoms_of
 from cofault.methods.superposition.learning.examples import (
     SHORTEST_EXAMPLE,
-    Example,
     Examples,
     collect_examples,
-    mean_by_phase,
 )
 from cofault.methods.superposition.learning.lessons import calibrate, fault_lessons
 from cofault.methods.superposition.learning.snapshots import learn_snapshots
-from cofault.methods.superposition.learning.statistics import share_out
 from cofault.methods.superposition.learning.trials import Learner, best_learner
-from cofault.methods.superposition.libraries.algebra import root_mean_square
 from cofault.methods.superposition.libraries.base import Library, Part
 from cofault.methods.superposition.libraries.behaviour import BehaviourLibrary
 from cofault.methods.superposition.libraries.snapshots import SnapshotLibrary
 from cofault.telemetry.training import Training
-from cofault.types import Floats, Ints, Progress
+from cofault.types import Floats, Progress
 
-MOST_CHANNELS = 64
 LEAST_STILL = 6
 _LULL_EXAMPLES, _LULL_ROWS = 12, 1024
 
@@ -41,7 +37,7 @@ def learn_faults(
     period = lookout.period or 1
     examples = collect_examples(training, lookout, max(BehaviourLibrary.lead_in, period))
     notes = _notes(training.faults, examples)
-    channels, scales = _channels(examples, period)
+    channels, scales = choose_channels(examples, period)
     if not len(channels):
         untaught = tuple(FaultLesson(name, 0, ()) for name in training.faults)
         return None, Lessons(untaught, notes=notes)
@@ -86,27 +82,6 @@ def _notes(faults: Sequence[str], examples: Examples) -> tuple[str, ...]:
     return tuple(notes)
 
 
-def _channels(examples: Examples, period: int) -> tuple[Ints, Floats]:
-    """Return the channels that the faults disturb most, and the healthy spread of each."""
-    if not examples.patterns or not examples.healthy:
-        return np.zeros(0, int), np.zeros(0)
-    healthy, *faulty = (
-        root_mean_square(np.vstack([example.rows for example in own]))
-        for own in (examples.healthy, *examples.faulty)
-    )
-    # A channel that never moves in health is valuable, but needs some unit.
-    scales = np.maximum(healthy, 1e-3 * np.max(faulty, axis=0))
-    moving = np.flatnonzero(scales > 0)
-    scaled = replace(examples, healthy=[]).on_channels(moving, scales[moving])
-    strengths = np.array([_symptoms(own, period).strengths for own in scaled.faulty])
-    chosen = share_out(strengths, MOST_CHANNELS)
-    if len(moving) > MOST_CHANNELS:
-        # Among many channels, an undisturbed one is no witness but only the luckiest noise.
-        least = np.minimum(strengths.max(axis=1, keepdims=True), FAINT)
-        chosen = chosen[(strengths[:, chosen] >= least).any(axis=0)]
-    return moving[chosen], scales[moving[chosen]]
-
-
 def _longest_still(examples: Examples) -> Floats:
     """Return twice the longest healthy stillness of each channel that some fault freezes."""
     longest = np.max([one.still[len(one.before) :].max(axis=0) for one in examples.healthy], axis=0)
@@ -118,15 +93,6 @@ def _longest_still(examples: Examples) -> Floats:
     # A channel that freezes now and then under some fault does so for reasons of its own.
     always, never = np.greater(frozen, 0.9), np.less(frozen, 0.01)
     return np.where(always.any(axis=0) & (always | never).all(axis=0), limits, np.inf)
-
-
-def _symptoms(own: Sequence[Example], period: int) -> Symptoms:
-    shifts = mean_by_phase(own, period)
-    errors = np.vstack([example.rows - shifts[example.phases(period)] for example in own])
-    measured = (~np.isnan(errors)).sum(axis=0) >= 2 * period
-    # Each example of a frozen channel has a level of its own, and no spread about it.
-    frozen = np.all([one.still[-1] >= len(one.rows) for one in own], axis=0)
-    return Symptoms(shifts, np.where(measured, root_mean_square(errors) * ~frozen, 1.0))
 
 
 def _fault_symptoms(
@@ -142,4 +108,4 @@ def _fault_symptoms(
             totals = evidence.row_gains(frozenset([part]), part).cumsum()
             peaks = np.flatnonzero(totals >= np.maximum.accumulate(totals))
             lulls.append(int(np.diff(peaks, append=len(totals)).max()) - 1)
-    return replace(_symptoms(plain.faulty[pattern], phases), lull=max(lulls))
+    return replace(symptoms_of(plain.faulty[pattern], phases), lull=max(lulls))
