@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from cofault.simulators import simulate_power
+from cofault.simulators import simulate_dryer, simulate_pendulums, simulate_power
 
 
 @pytest.mark.parametrize(("name", "read"), [("a.csv", pl.read_csv), ("a.parquet", pl.read_parquet)])
@@ -31,3 +31,25 @@ def test_a_refusal_leaves_an_older_file_alone(cli, tmp_path, options, cause):
 def test_files_that_cannot_be_written(cli, tmp_path):
     assert cli("simulate", "power", "-o", tmp_path / "no" / "a.csv").refused("No such file")
     assert cli("simulate", "power", "-o", tmp_path / "a.xlsx").refused(".csv or .parquet")
+
+
+def test_the_dryer_and_the_pendulums_take_their_options(cli, tmp_path):
+    path = tmp_path / "a.parquet"
+    cli(
+        "simulate",
+        "dryer",
+        "-o",
+        path,
+        "--faults",
+        "bias",
+        "--sensors",
+        9,
+        "--broken",
+        3,
+        "--alike",
+    )
+    assert pl.read_parquet(path).equals(simulate_dryer("bias", sensors=9, broken=3, alike=True))
+    cli(
+        "simulate", "pendulums", "-o", path, "--faults", "leader_ramp", "--severity", 2, "--seed", 3
+    )
+    assert pl.read_parquet(path).equals(simulate_pendulums("leader_ramp", severity=2, seed=3))

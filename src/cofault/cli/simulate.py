@@ -1,7 +1,8 @@
 """`cofault simulate`: write labelled telemetry."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,18 +17,22 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Write labelled telemetry from a simulator.", no_args_is_help=True)
 
+Output = Annotated[
+    Path, typer.Option("--output", "-o", metavar="FILE", help="A .csv or .parquet to write.")
+]
+Faults = Annotated[
+    list[str] | None, typer.Option(metavar="A+B", help="Any of those above. Healthy without this.")
+]
+Runs = Annotated[int, typer.Option(metavar="N", help="How many runs.")]
+Seed = Annotated[int, typer.Option(metavar="N", help="Other seeds give other runs.")]
+
 
 @app.command()
 def power(
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE", help="A .csv or .parquet to write.")
-    ],
-    faults: Annotated[
-        list[str] | None,
-        typer.Option(metavar="A+B", help="Any of F1 to F4. Healthy without this."),
-    ] = None,
-    runs: Annotated[int, typer.Option(metavar="N", help="How many runs.")] = 1,
-    seed: Annotated[int, typer.Option(metavar="N", help="Other seeds give other runs.")] = 0,
+    output: Output,
+    faults: Faults = None,
+    runs: Runs = 1,
+    seed: Seed = 0,
     eclipse: Annotated[
         bool, typer.Option("--eclipse", help="Run for 24 hours, through the midnight eclipse.")
     ] = False,
@@ -45,17 +50,60 @@ def power(
     """
     from cofault.simulators import simulate_power
 
+    simulate = partial(simulate_power, seed=seed, eclipse=eclipse, seasons=seasons, mild=mild)
+    _write_runs(simulate, faults, runs, output)
+
+
+@app.command()
+def dryer(
+    output: Output,
+    faults: Faults = None,
+    runs: Runs = 1,
+    seed: Seed = 0,
+    sensors: Annotated[int, typer.Option(metavar="N", help="How many thermometers.")] = 4,
+    broken: Annotated[
+        int | None, typer.Option(metavar="N", help="Deal the bare kinds to N random sensors.")
+    ] = None,
+    alike: Annotated[
+        bool, typer.Option("--alike", help="Give all faults one onset, sign and size.")
+    ] = False,
+) -> None:
+    """Simulate a batch dryer whose thermometers fail.
+
+    The kinds of fault are bias, drift, gain, noise, spike, stuck and zero. A bare kind strikes a
+    random sensor; T1:bias+T4:stuck strikes those two.
+    """
+    from cofault.simulators import simulate_dryer
+
+    simulate = partial(simulate_dryer, seed=seed, sensors=sensors, broken=broken, alike=alike)
+    _write_runs(simulate, faults, runs, output)
+
+
+@app.command()
+def pendulums(
+    output: Output,
+    faults: Faults = None,
+    runs: Runs = 1,
+    seed: Seed = 0,
+    severity: Annotated[
+        float, typer.Option(metavar="X", help="Scale every deviation, drift and ramp.")
+    ] = 1.0,
+) -> None:
+    """Simulate a leading and a following inverted pendulum.
+
+    The faults strike the sensor of an arm: leader_zero, leader_deviation, leader_drift and
+    leader_ramp, and follower_zero, follower_deviation, follower_drift and follower_ramp.
+    """
+    from cofault.simulators import simulate_pendulums
+
+    _write_runs(partial(simulate_pendulums, seed=seed, severity=severity), faults, runs, output)
+
+
+def _write_runs(
+    simulate: Callable[..., "pl.DataFrame"], faults: list[str] | None, runs: int, output: Path
+) -> None:
     with progress_bar() as progress:
-        telemetry = simulate_power(
-            "+".join(faults or ()),
-            runs=runs,
-            seed=seed,
-            eclipse=eclipse,
-            seasons=seasons,
-            mild=mild,
-            progress=progress,
-        )
-        write_table(telemetry, output)
+        write_table(simulate("+".join(faults or ()), runs=runs, progress=progress), output)
     tell(f"wrote {counted(runs, 'run')} to {output}")
 
 

@@ -8,6 +8,7 @@ import polars as pl
 
 from cofault.errors import InputError
 from cofault.simulators.power_system import STAGES, STEP_SECONDS, Damage, operate
+from cofault.simulators.runs import Batch, in_batches, split_faults, wander
 from cofault.types import Floats, Progress, no_progress
 
 POWER_FAULTS = {
@@ -32,8 +33,6 @@ _SENSORS = {
 }
 POWER_UNITS = {name: unit for name, (unit, _) in _SENSORS.items() if unit}
 
-MAX_RUNS = 10_000
-_RUNS_AT_ONCE = 200
 _FIRST_HOUR = 6
 _SPRING_DAY = 93
 _CONVERTER_STEPS = 2**10 - 1
@@ -75,23 +74,20 @@ def simulate_power(
     (1440, 13)
     """
     names = _checked_faults(faults)
-    if not 1 <= runs <= MAX_RUNS:
-        raise InputError(f"the number of runs must be from 1 to {MAX_RUNS}, not {runs}")
-    if seed < 0:
-        raise InputError(f"the seed must be 0 or more, not {seed}")
-
     steps = (24 if eclipse else 12) * 3600 // STEP_SECONDS
-    scenario = _Scenario(names, seed, steps, seasons, mild)
-    tables = []
-    for first in range(0, runs, _RUNS_AT_ONCE):
-        progress("simulating", first / runs)
-        tables.append(scenario.simulate(range(first, min(first + _RUNS_AT_ONCE, runs))))
-    return pl.concat(tables)
+    return in_batches(
+        _Scenario(names, steps, seasons, mild).simulate,
+        names,
+        runs=runs,
+        seed=seed,
+        values_per_run=steps * len(_SENSORS),
+        progress=progress,
+        entropy=[fault in names for fault in POWER_FAULTS],
+    )
 
 
 def _checked_faults(faults: str | Iterable[str]) -> tuple[str, ...]:
-    given = faults.split("+") if isinstance(faults, str) else faults
-    names = tuple(sorted({name.strip().upper() for name in given} - {""}))
+    names = tuple(sorted({name.upper() for name in split_faults(faults)}))
     for name in names:
         if name not in POWER_FAULTS:
             known = ", ".join(POWER_FAULTS)
@@ -104,60 +100,38 @@ def _checked_faults(faults: str | Iterable[str]) -> tuple[str, ...]:
 @dataclass(frozen=True)
 class _Scenario:
     faults: tuple[str, ...]
-    seed: int
     steps: int
     seasons: bool
     mild: bool
 
-    def simulate(self, numbers: range) -> pl.DataFrame:
-        # A generator for each run keeps a run the same however many others are asked for.
-        present = [fault in self.faults for fault in POWER_FAULTS]
-        rngs = [np.random.default_rng([self.seed, *present, number]) for number in numbers]
-
+    def simulate(self, batch: Batch) -> pl.DataFrame:
         seconds = STEP_SECONDS * np.arange(self.steps)
-        dates = np.array([[rng.integers(1, 366) if self.seasons else _SPRING_DAY] for rng in rngs])
-        onsets = np.array([rng.integers(self.steps // 12, self.steps // 2, 4) for rng in rngs])
+        dates = batch.draw(lambda rng: [rng.integers(1, 366) if self.seasons else _SPRING_DAY])
+        onsets = batch.draw(lambda rng: rng.integers(self.steps // 12, self.steps // 2, 4))
         active = {
-            fault: (np.arange(self.steps) >= onsets[:, [k]]) & present[k]
+            fault: (np.arange(self.steps) >= onsets[:, [k]]) & (fault in self.faults)
             for k, fault in enumerate(POWER_FAULTS)
         }
 
         def draw(low: int, high: int) -> np.ndarray:
-            return np.array([[rng.integers(low, high + 1)] for rng in rngs])
+            return batch.draw(lambda rng: [rng.integers(low, high + 1)])
 
         damage = Damage(
             open_strings=active["F1"] * draw(1, 3),
             open_stage=active["F1"] * draw(0, STAGES - 1),
             shorted_cells=active["F2"] * draw(1, 2),
-            leak_amps=active["F2"] * np.array([[rng.uniform(0.5, 5)] for rng in rngs]),
+            leak_amps=active["F2"] * batch.draw(lambda rng: [rng.uniform(0.5, 5)]),
             stages_off=active["F3"] * (draw(1, 2) if self.mild else draw(3, STAGES)),
             stages_on=active["F4"] * (draw(1, 4) if self.mild else draw(5, STAGES)),
         )
-        noise = np.stack([rng.standard_normal((1 + len(_SENSORS), self.steps)) for rng in rngs], 1)
+        noise = batch.draw(lambda rng: rng.standard_normal((1 + len(_SENSORS), self.steps)))
         days = dates + _FIRST_HOUR / 24 + seconds / 86400
-        truth = operate(days, _load_wander(noise[0]), damage)
-
-        scenario = "+".join(self.faults) or "healthy"
-        names = pl.Series([f"{scenario}-{self.seed}-{number + 1}" for number in numbers])
-        labels = [pl.when(pl.Series(rows.ravel())).then(pl.lit(f)) for f, rows in active.items()]
-        return pl.DataFrame(
-            {
-                "run": names.gather(np.repeat(np.arange(len(rngs)), self.steps)),
-                "time": np.tile(seconds, len(rngs)),
-                **{
-                    name: _measure(truth[name], scale, error).ravel()
-                    for (name, (_, scale)), error in zip(_SENSORS.items(), noise[1:], strict=True)
-                },
-            }
-        ).with_columns(faults=pl.concat_str(labels, separator="+", ignore_nulls=True))
-
-
-def _load_wander(noise: Floats, memory: float = 0.9, amps: float = 0.1) -> Floats:
-    """Turn white noise, (runs, steps), into a stationary first-order autoregression."""
-    wander = noise.copy()
-    for step in range(1, noise.shape[1]):
-        wander[:, step] = memory * wander[:, step - 1] + np.sqrt(1 - memory**2) * noise[:, step]
-    return amps * wander
+        truth = operate(days, 0.1 * wander(noise[:, 0], 0.9), damage)
+        channels = {
+            name: _measure(truth[name], scale, noise[:, at])
+            for at, (name, (_, scale)) in enumerate(_SENSORS.items(), 1)
+        }
+        return batch.table(seconds, channels, active)
 
 
 def _measure(truth: Floats, full_scale: float | None, noise: Floats) -> np.ndarray:
