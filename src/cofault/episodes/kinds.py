@@ -94,7 +94,7 @@ class Misreadings:
         return np.select(list(tests.values()), list(tests), BIAS)
 
     def kind(self, sensor: int) -> Kind:
-        return KINDS[self.kinds(np.array([sensor]))[0]]
+        return KINDS[int(self.kinds(np.array([sensor]))[0])]
 
     def evidence(self, sensor: int, name: str, kind: Kind | None = None) -> ChannelEvidence:
         """Describe a sensor's rows as a misreading of the given kind, or else of their own."""
