@@ -1,9 +1,11 @@
 """The shapes in which telemetry travels: runs, cut into chunks of rows."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Literal
+
+import numpy as np
 
 from cofault.findings import Time
 from cofault.types import Bools, Floats, Ints
@@ -84,6 +86,24 @@ class Chunk:
     times: Floats
     values: Floats
     labels: Labels | None = None
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def __getitem__(self, rows: slice) -> "Chunk":
+        labels = self.labels and Labels(self.labels.sets, self.labels.codes[rows])
+        return Chunk(self.run, self.times[rows], self.values[rows], labels)
+
+
+def concatenate(chunks: Sequence[Chunk]) -> Chunk:
+    """Return a copy of consecutive chunks of one run, as one."""
+    labels = None
+    if parts := [chunk.labels for chunk in chunks if chunk.labels]:
+        known: dict[frozenset[str], int] = {}
+        codes = [np.take([known.setdefault(s, len(known)) for s in p.sets], p.codes) for p in parts]
+        labels = Labels(tuple(known), np.concatenate(codes))
+    times = np.concatenate([chunk.times for chunk in chunks])
+    return Chunk(chunks[0].run, times, np.concatenate([chunk.values for chunk in chunks]), labels)
 
 
 @dataclass(frozen=True)

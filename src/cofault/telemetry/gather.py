@@ -1,20 +1,20 @@
-"""Training telemetry, read whole and brought to one layout."""
+"""Training telemetry, held in memory and brought to one layout."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby
 
 import numpy as np
 
 from cofault.errors import InputError
 from cofault.phrases import listing
-from cofault.telemetry.chunks import Channel, Chunk, Labels, Run
+from cofault.telemetry.chunks import Channel, Chunk, Run
 from cofault.telemetry.columns.cells import state_key
 from cofault.telemetry.intake import Intake
 from cofault.telemetry.layout import Layout
 from cofault.telemetry.matching import match, pair_names
 from cofault.telemetry.names import matching
 from cofault.telemetry.reader import Telemetry
+from cofault.telemetry.sampling import sample
 from cofault.telemetry.training import Training, TrainingRun
 from cofault.types import Bools, Floats
 
@@ -30,19 +30,17 @@ def gather(
     groups: Mapping[str, str] | None = None,
     false_alarm_rate: float = 0.01,
 ) -> tuple[Layout, Training]:
-    """Return the layout of `telemetry`, and its runs in that layout."""
-    chunks = [_whole(list(own)) for _, own in groupby(telemetry.chunks(), lambda c: c.run)]
-    # The runs of one table share their channels and their notes.
-    tables = list({id(chunk.run.channels): chunk.run for chunk in chunks}.values())
+    """Return the layout of `telemetry`, and its runs, or a sample of them, in that layout."""
+    inputs, ignore = _globs(inputs), _globs(ignore)
+    kept = sample(telemetry.chunks(), inputs)
+    chunks, tables = kept.stretches, kept.tables
     reasons = {name: why for run in tables for name, why in run.ignored.items()}
     columns = list({channel.name: "" for run in tables for channel in run.channels} | reasons)
-    inputs, ignore = _globs(inputs), _globs(ignore)
     for glob in (*ignore, *telemetry.options.ignore, *telemetry.options.keep):
         _find(glob, [*columns, "run", "faults"], "column")
 
-    layout = _layout(
-        _channels(tables, matching(columns, inputs), matching(columns, ignore)), chunks
-    )
+    channels = _channels(tables, set(matching(columns, inputs)), set(matching(columns, ignore)))
+    layout = _layout(channels, chunks)
     names = [channel.name for channel in layout.channels]
     layout = replace(layout, ignored=tuple(sorted(set(columns) - set(names))))
     causes = tuple(sorted({at for glob in inputs for at in _find(glob, names, "channel")}))
@@ -61,9 +59,14 @@ def gather(
         active = _active(chunk, faults)[chunk.times.searchsorted(rows.times)]
         runs.append(TrainingRun(chunk.run.name, rows, active, chunk.run.clock))
         notes += [f"{chunk.run.source}: {note}" for note in intake.notes]
+    run_rows = None
+    if kept.note:
+        notes.append(kept.note)
+        thinning = sum(len(run.rows) for run in runs) / sum(map(len, chunks))
+        run_rows = thinning * kept.rows / kept.runs
     said = tuple(dict.fromkeys(notes))
     return layout, Training(
-        layout.channels, faults, tuple(runs), causes, members, false_alarm_rate, said
+        layout.channels, faults, tuple(runs), causes, members, false_alarm_rate, said, run_rows
     )
 
 
@@ -78,19 +81,6 @@ def _find(glob: str, names: list[str], kind: str) -> tuple[int, ...]:
     return tuple(at for at, name in enumerate(names) if name in found)
 
 
-def _whole(chunks: list[Chunk]) -> Chunk:
-    """Return the chunks of one run as one."""
-    if len(chunks) == 1:
-        return chunks[0]
-    labels = None
-    if parts := [chunk.labels for chunk in chunks if chunk.labels]:
-        offsets = np.cumsum([0, *(len(part.sets) for part in parts)])
-        codes = [part.codes + offset for part, offset in zip(parts, offsets, strict=False)]
-        labels = Labels(tuple(s for part in parts for s in part.sets), np.concatenate(codes))
-    times, values = (np.concatenate([getattr(c, f) for c in chunks]) for f in ("times", "values"))
-    return Chunk(chunks[0].run, times, values, labels)
-
-
 def _faults(chunk: Chunk) -> set[str]:
     labels = chunk.labels
     return {f for code in np.unique(labels.codes) for f in labels.sets[code]} if labels else set()
@@ -103,15 +93,18 @@ def _active(chunk: Chunk, faults: Sequence[str]) -> Bools:
     return np.array([[f in chunk.labels.sets[code] for f in faults] for code in used], bool)[codes]
 
 
-def _channels(tables: list[Run], wanted: list[str], unwanted: list[str]) -> tuple[Channel, ...]:
+def _channels(tables: list[Run], wanted: set[str], unwanted: set[str]) -> tuple[Channel, ...]:
     """Return each channel that any table takes for one, as first spelt and with all its states."""
     channels: list[Channel] = []
-    for run in tables:
-        own = [
+    taken = (
+        tuple(
             c
             for c in run.channels
             if c.name not in unwanted and (c.name not in run.ignored or c.name in wanted)
-        ]
+        )
+        for run in tables
+    )
+    for own in dict.fromkeys(taken):
         pairs = pair_names([c.name for c in own], [c.name for c in channels])
         for at, channel in enumerate(own):
             if at not in pairs:

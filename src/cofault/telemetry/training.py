@@ -44,6 +44,8 @@ class Training:
         The accepted chance of a finding in a healthy run as long as the training runs.
     notes
         What was mended or left out in reading.
+    unsampled_run_rows
+        The mean rows of a run as it was recorded, if `runs` are only stretches of long data.
     """
 
     channels: tuple[Channel, ...]
@@ -53,3 +55,9 @@ class Training:
     groups: dict[str, tuple[int, ...]] = field(default_factory=dict)
     false_alarm_rate: float = 0.01
     notes: tuple[str, ...] = ()
+    unsampled_run_rows: float | None = None
+
+    @property
+    def run_rows(self) -> float:
+        """The length of run that `false_alarm_rate` speaks of."""
+        return self.unsampled_run_rows or float(np.mean([len(run.rows) for run in self.runs]))
