@@ -97,3 +97,17 @@ def test_the_truth_holds_each_fault_from_its_first_row():
     assert read_truths(cofault.read(table)) == [Truth({"b": 10, "a": 20}), Truth({})]
     with pytest.raises(InputError, match="no labels"):
         read_truths(cofault.read(table.drop("faults")))
+
+
+def test_a_sensor_name_beside_the_right_names_is_only_a_needless_unknown():
+    scores = scored((said(("a", 5), ("T1:bias", 5)), {"a": 0}), (said(("T1:bias", 5)), {}))
+    assert scores.exact_match_by_count == {0: Share(0, 1), 1: Share(1, 1)}
+    assert (scores.wrong_names.count, scores.names.precision) == (0, 1)
+    assert scores.needless_unknown == scores.false_alarms == Share(1, 1)
+
+
+def test_a_sensor_name_that_the_labels_use_is_wrong_in_a_run_without_that_fault():
+    scores = scored((said(("T1:bias", 5)), {"T1:bias": 0}), (said(("T1:bias", 5)), {"a": 0}))
+    assert scores.wrong_names == Share(1, 2)
+    assert scores.faults["T1:bias"].wrongly_named == Share(1, 1)
+    assert scores.needless_unknown.count == scores.unknown_raised.total == 0

@@ -117,9 +117,12 @@ def score(
     diagnoses: Sequence[Diagnosis], truths: Sequence[Truth], learnt: Collection[str]
 ) -> Evaluation:
     """Score each diagnosis against its run's truth, for a model that has `learnt` these faults."""
-    known = frozenset(learnt)
+    labelled = frozenset[str]().union(*(truth.faults for truth in truths))
+    # A model can give a sensor's `<channel>:<kind>` without having learnt it.
+    said = {name for diagnosis in diagnoses for name in diagnosis.faults}
+    known = frozenset(learnt) | (labelled & said)
     cases = [_Case(*pair, known) for pair in zip(diagnoses, truths, strict=True)]
-    faults = sorted(known.union(*(case.faults for case in cases)))
+    faults = sorted(known | labelled)
     faulty = [case for case in cases if case.faults]
     delays = [case.delay() for case in faulty]
     return Evaluation(
@@ -158,7 +161,7 @@ class _Case:
     @cached_property
     def names(self) -> frozenset[str]:
         """A name made up for a sensor counts as unknown, unless the labels use it too."""
-        return (self.learnt | self.faults).intersection(self.diagnosis.faults)
+        return self.learnt.intersection(self.diagnosis.faults)
 
     @property
     def exact(self) -> bool:
