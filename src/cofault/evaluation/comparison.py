@@ -1,6 +1,6 @@
 """Every method and baseline, fitted and scored on one split."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -23,36 +23,55 @@ from cofault.telemetry.training import Training
 from cofault.types import Floats, Progress, no_progress
 
 
+class Comparison(dict[str, Evaluation]):
+    """The scores by name. `unusable` says by name why a method could not use the data."""
+
+    def __init__(self) -> None:
+        self.unusable: dict[str, str] = {}
+
+
 def compare(
     train: Any,
     test: Any,
     *,
-    methods: Iterable[str] = tuple(METHODS)[:3],
+    methods: Iterable[str] = tuple(METHODS),
+    baselines: bool = True,
     inputs: Sequence[str] = (),
+    groups: Mapping[str, str] | None = None,
     progress: Progress = no_progress,
-) -> dict[str, Evaluation]:
+) -> Comparison:
     """Fit the methods and the baselines on `train`, and score each on `test`, by name.
 
     Both are anything that `cofault.read` takes, with labels.
     """
-    classes = {name: find_method(name) for name in methods}
     unseen = read(test)
     truths = read_truths(unseen)
-    layout, training = gather(read(train), inputs=inputs)
+    layout, training = gather(read(train), inputs=inputs, groups=groups)
     if not training.faults:
         raise InputError(
             "the training data has no labelled fault, so there are no names to compare"
         )
 
-    scores = {}
+    classes = {name: find_method(name) for name in methods}
+    scores = Comparison()
     for at, (name, method_class) in enumerate(classes.items()):
-        progress(name, at / (len(classes) + 1))
-        method, lessons = method_class.learn(training, no_progress)
+        progress(name, at / (len(classes) + baselines))
+        try:
+            method, lessons = method_class.learn(training, no_progress)
+        except InputError as error:
+            scores.unusable[name] = str(error)
+            continue
         model = Model(name, training.faults, layout, lessons, method)
         scores[name] = score(model.diagnose(unseen), truths, training.faults)
-    progress("baselines", len(classes) / (len(classes) + 1))
-    for name, diagnoses in diagnose_by_baselines(layout, training, unseen):
-        scores[name] = score(diagnoses, truths, training.faults)
+    if baselines:
+        progress("baselines", len(classes) / (len(classes) + 1))
+        try:
+            for name, diagnoses in diagnose_by_baselines(layout, training, unseen):
+                scores[name] = score(diagnoses, truths, training.faults)
+        except InputError as error:
+            scores.unusable["baselines"] = str(error)
+    if scores.unusable and not scores:
+        raise InputError("; ".join(f"{name}: {why}" for name, why in scores.unusable.items()))
     return scores
 
 
