@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Time: TypeAlias = float | datetime
 Symptom: TypeAlias = Literal["high", "low", "noisy", "flat", "inconsistent"]
@@ -93,3 +96,19 @@ class Diagnosis:
             "findings": [finding.to_dict() for finding in self.findings],
             "notes": list(self.notes),
         }
+
+
+class Diagnoses(list[Diagnosis]):
+    """A list with a diagnosis for each run, which also converts to Polars data frames."""
+
+    def to_frame(self) -> "pl.DataFrame":
+        """Return a row for each run."""
+        from cofault.frames import runs_frame
+
+        return runs_frame(self)
+
+    def findings_frame(self) -> "pl.DataFrame":
+        """Return a row for each finding."""
+        from cofault.frames import findings_frame
+
+        return findings_frame(self)

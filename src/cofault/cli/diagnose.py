@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from cofault.cli import fleet as many
 from cofault.cli.reading import Files, Reading, reading_options
 from cofault.cli.terminal import JsonOption, progress_bar, show, show_json, table, tell
 from cofault.cli.wording import bare, counted, listed, moment, quantity
@@ -22,19 +23,33 @@ ModelArgument = Annotated[Path, typer.Argument(metavar="MODEL", help="A file wri
 
 @reading_options()
 def diagnose(
-    model_file: ModelArgument, files: Files = None, *, json: JsonOption = False, reading: Reading
+    model_file: ModelArgument,
+    files: Files = None,
+    *,
+    json: JsonOption = False,
+    table_file: many.TableOption = None,
+    jobs: many.JobsOption = None,
+    scheduler: many.SchedulerOption = None,
+    reading: Reading,
 ) -> None:
     """Name the faults in each run."""
+    from cofault import fleet
     from cofault.model import load
 
     with progress_bar() as progress:
         model = load(model_file)
-        diagnoses = model.diagnose(reading.read(files), progress=progress)
+        telemetry, absent = many.read_present(reading, files)
+        many.check_table(table_file, telemetry, model_file)
+        results = fleet.diagnose(
+            model, telemetry, jobs=jobs, scheduler=scheduler, progress=progress
+        )
+    results = many.with_absent(results, absent)
     if json:
-        show_json(as_document(diagnoses))
+        show_json(as_document(results.diagnoses) | many.unreadable_entry(results))
     else:
-        show(*describe_diagnoses(diagnoses, model))
-        tell(*_notes(diagnoses))
+        show(*describe_diagnoses(results.diagnoses, model), *many.unreadable_lines(results))
+        tell(*_notes(results.diagnoses))
+    many.conclude(results, table_file)
 
 
 def as_document(diagnoses: Sequence[Diagnosis]) -> dict[str, Any]:

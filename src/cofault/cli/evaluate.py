@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from cofault.cli import fleet as many
 from cofault.cli.diagnose import ModelArgument
 from cofault.cli.reading import Files, Reading, reading_options
 from cofault.cli.terminal import JsonOption, progress_bar, show, show_json, table, tell
@@ -16,21 +17,36 @@ _MISSES_SHOWN = 10
 
 @reading_options(labelled=True)
 def evaluate(
-    model_file: ModelArgument, files: Files = None, *, json: JsonOption = False, reading: Reading
+    model_file: ModelArgument,
+    files: Files = None,
+    *,
+    json: JsonOption = False,
+    table_file: many.TableOption = None,
+    jobs: many.JobsOption = None,
+    scheduler: many.SchedulerOption = None,
+    reading: Reading,
 ) -> None:
     """Score a model against labelled telemetry."""
-    from cofault import evaluation
+    from cofault import fleet
     from cofault.model import load
 
     with progress_bar() as progress:
-        scores = evaluation.evaluate(load(model_file), reading.read(files), progress=progress)
+        model = load(model_file)
+        telemetry, absent = many.read_present(reading, files)
+        many.check_table(table_file, telemetry, model_file)
+        scores, results = fleet.evaluate(
+            model, telemetry, jobs=jobs, scheduler=scheduler, progress=progress
+        )
+    results = many.with_absent(results, absent)
     if json:
-        show_json(scores.to_dict())
+        show_json(scores.to_dict() | many.unreadable_entry(results))
     else:
         sections = [part(scores) for part in (_matches, _alarms, _faults, _calibration, _misses)]
+        sections.append(many.unreadable_lines(results))
         show(*[line for lines in sections if lines for line in ("", *lines)][1:])
     if unlearnt := [name for name, fault in scores.faults.items() if not fault.learnt]:
         tell(f"note: the model never learnt {listed(unlearnt)}, and can only say unknown")
+    many.conclude(results, table_file)
 
 
 def _row(title: str, share: "Share") -> tuple[str, str, str]:

@@ -22,6 +22,18 @@ class Truth:
     def faults(self) -> frozenset[str]:
         return frozenset(self.onsets)
 
+    def note(self, chunk: Chunk) -> None:
+        """Add the faults that begin in the run's next chunk."""
+        if chunk.labels is None:
+            raise InputError(
+                f"{chunk.run.source} has no labels to score against; "
+                "add a faults column, or give --labels or --fault"
+            )
+        codes = chunk.labels.codes
+        for row in np.flatnonzero(np.diff(codes, prepend=-1)):
+            for fault in sorted(chunk.labels.sets[codes[row]] - self.onsets.keys()):
+                self.onsets[fault] = chunk.run.clock.time(chunk.times[row])
+
 
 @dataclass(frozen=True, eq=False)
 class Witnessed(Telemetry):
@@ -38,7 +50,7 @@ class Witnessed(Telemetry):
         for _, chunks in groupby(super().chunks(), key=lambda chunk: chunk.run):
             self.truths.append(Truth({}))
             for chunk in chunks:
-                _note_onsets(chunk, self.truths[-1].onsets)
+                self.truths[-1].note(chunk)
                 yield chunk
 
 
@@ -48,15 +60,3 @@ def read_truths(telemetry: Telemetry) -> list[Truth]:
     for _ in witnessed.chunks():
         pass
     return witnessed.truths
-
-
-def _note_onsets(chunk: Chunk, onsets: dict[str, Time]) -> None:
-    if chunk.labels is None:
-        raise InputError(
-            f"{chunk.run.source} has no labels to score against; "
-            "add a faults column, or give --labels or --fault"
-        )
-    codes = chunk.labels.codes
-    for row in np.flatnonzero(np.diff(codes, prepend=-1)):
-        for fault in sorted(chunk.labels.sets[codes[row]] - onsets.keys()):
-            onsets[fault] = chunk.run.clock.time(chunk.times[row])

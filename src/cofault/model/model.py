@@ -10,7 +10,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from cofault.errors import InputError, ModelFileError
-from cofault.findings import Diagnosis
+from cofault.findings import Diagnoses, Diagnosis
 from cofault.lessons import Lessons
 from cofault.methods import DEFAULT_METHOD, METHODS, find_method
 from cofault.methods.base import Method
@@ -48,12 +48,13 @@ class Model:
         channels = len(self.layout.channels)
         return f"<cofault.Model {self.method_name}: {channels} channels, faults {self.faults}>"
 
-    def diagnose(self, data: Any, *, progress: Progress = no_progress) -> list[Diagnosis]:
+    def diagnose(self, data: Any, *, progress: Progress = no_progress) -> Diagnoses:
         """Name the faults in each run of `data`, which is anything that `cofault.read` takes."""
-        runs = groupby(_announced(read(data).chunks(), progress), key=lambda chunk: chunk.run)
-        return [self._diagnose_run(run, chunks) for run, chunks in runs]
+        runs = groupby(announced(read(data).chunks(), progress), key=lambda chunk: chunk.run)
+        return Diagnoses(self.diagnose_run(run, chunks) for run, chunks in runs)
 
-    def _diagnose_run(self, run: Run, chunks: Iterable[Chunk]) -> Diagnosis:
+    def diagnose_run(self, run: Run, chunks: Iterable[Chunk]) -> Diagnosis:
+        """Name the faults in one run, given all its chunks in order."""
         intake = Intake(self.layout, run)
         tracker = self.method.track(self.layout.channels, run.clock)
         for chunk in chunks:
@@ -68,7 +69,8 @@ class Model:
         file.write(Path(path), pack(self, arrays), arrays)
 
 
-def _announced(chunks: Iterable[Chunk], progress: Progress) -> Iterator[Chunk]:
+def announced(chunks: Iterable[Chunk], progress: Progress) -> Iterator[Chunk]:
+    """Pass the chunks on, and tell `progress` how many rows have gone by."""
     rows = 0
     for chunk in chunks:
         progress(f"diagnosing, {rows:,} rows so far", None)
