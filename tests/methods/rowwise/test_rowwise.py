@@ -15,6 +15,7 @@ from cofault.methods.rowwise import (
     healthy_folds,
     persistence_for,
 )
+from cofault.methods.rowwise.stillness import Stillness
 from cofault.telemetry.chunks import Channel, Clock, Rows
 from cofault.telemetry.training import Training, TrainingRun
 
@@ -173,3 +174,14 @@ def test_the_persistence_gives_about_the_false_alarm_rate(rate):
         persistence = persistence_for([claims() for _ in range(20)], training_of(20, rate))
         alarms += [bool(naive_spans(claims()[:, 0], persistence, 32)) for _ in range(40)]
     assert rate / 4 < np.mean(alarms) < 1.5 * rate
+
+
+@settings(deadline=None, derandomize=True, max_examples=30)
+@given(st.integers(0, 200), st.integers(1, 99), st.integers(0, 37))
+def test_stillness_counts_the_whole_ticks_that_repeat_the_row_before(start, length, cut):
+    values, stillness = healthy() + np.arange(300)[:, None], Stillness(2)
+    values[start : start + length, 0] = 0
+    stillness.add(values[: 8 * cut])
+    stillness.add(values[8 * cut :])
+    ticks = sum(start < row and row + 8 <= start + length for row in range(0, 300, 8))
+    assert stillness.longest.tolist() == [ticks, 0]

@@ -33,6 +33,7 @@ To honour the false-alarm rate, `learn` leaves each of `healthy_folds(training)`
 from cofault.methods.rowwise.blocks import claims_of, product
 from cofault.methods.rowwise.calibration import healthy_folds, persistence_for
 from cofault.methods.rowwise.claims import Cause, Claims, Judge, Rules
+from cofault.methods.rowwise.stillness import frozen_after
 from cofault.methods.rowwise.tracker import RowBaseline, RowTracker
 
 __all__ = [
@@ -43,6 +44,7 @@ __all__ = [
     "RowTracker",
     "Rules",
     "claims_of",
+    "frozen_after",
     "healthy_folds",
     "persistence_for",
     "product",

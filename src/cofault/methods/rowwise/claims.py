@@ -46,12 +46,15 @@ class Rules:
         The claims in a row that open a finding. Quiet rows between them take some away.
     patience
         The quiet rows in a row that close it; at least as many as would cancel its opening.
+    frozen_after : (channels,)
+        From the function of that name. A run with a frozen channel is then never called healthy.
     """
 
     causes: tuple[Cause, ...]
     spread: Floats
     persistence: int
     patience: int = 32
+    frozen_after: Floats | None = None
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cofault.episodes.kinds import Misreadings
 from cofault.findings import ChannelEvidence
 from cofault.methods.rowwise.blocks import LARGEST
 from cofault.methods.rowwise.claims import Cause, Claims
@@ -25,8 +26,9 @@ class Tally:
         self._rows = 0
         self._confidence: Floats = np.zeros(())
         self._votes: Floats = np.zeros(len(cause.rivals))
-        self._sums: Floats = np.zeros((6, len(self._channels)))
+        self._sums: Floats = np.zeros((5, len(self._channels)))
         self._lowest = self._highest = np.full(len(self._channels), np.nan)
+        self._misreadings = Misreadings(self._spread[:1]) if cause.misreading else None
 
     def add(self, rows: Rows, claims: Claims, cause: int, picked: Ints) -> None:
         """Count in the rows at the positions `picked`."""
@@ -36,8 +38,7 @@ class Tally:
         error = (observed - expected) / self._spread
         known = ~np.isnan(error)
         blame = error**2 if claims.blame is None else claims.blame[cells]
-        order = self._rows + np.arange(len(picked))[:, None]
-        terms = np.stack([known, expected, error, error**2, error * order, blame], axis=1)
+        terms = np.stack([known, expected, error, error**2, blame], axis=1)
         self._sums = _added(self._sums, np.where(known[:, None], terms, 0))
         self._confidence = _added(self._confidence, claims.confidence[picked, cause])
         if self._cause.rivals and claims.votes is not None:
@@ -45,12 +46,14 @@ class Tally:
         self._lowest = np.fmin(self._lowest, np.fmin.reduce(observed))
         self._highest = np.fmax(self._highest, np.fmax.reduce(observed))
         self._rows += len(picked)
+        if self._misreadings:
+            self._misreadings.add(observed[:, :1], expected[:, :1])
 
     def naming(self, channels: tuple[Channel, ...]) -> tuple[str | None, float, tuple[str, ...]]:
         """Return the finding's name, confidence and alternatives."""
         cause, confidence = self._cause, float(self._confidence / self._rows)
-        if cause.misreading:
-            return f"{channels[self._channels[0]].name}:{self._kind()}", confidence, ()
+        if self._misreadings:
+            return f"{channels[self._channels[0]].name}:{self._misreadings.kind(0)}", confidence, ()
         if not self._votes.any():
             return cause.fault, confidence, ()
         shares = self._votes / self._votes.sum()
@@ -66,6 +69,8 @@ class Tally:
         return tuple(self._departure(at, channels[self._channels[at]].name) for at in shown)
 
     def _departure(self, at: int, name: str) -> ChannelEvidence:
+        if self._misreadings and at == 0:
+            return self._misreadings.evidence(0, name)
         usual, (expected, shift, scatter) = float(self._spread[at]), self._moments(at)
         if abs(shift) >= max(scatter - 1, 1):
             observed = float(np.clip(expected + shift * usual, self._lowest[at], self._highest[at]))
@@ -80,17 +85,6 @@ class Tally:
         """Return the mean expected value, and the standardised error's mean and deviation."""
         expected, shift, square = (self._sums[1:4, at] / max(self._sums[0, at], 1)).tolist()
         return expected, shift, max(square - shift**2, 0) ** 0.5
-
-    def _kind(self) -> str:
-        if self._lowest[0] == self._highest[0] and self._rows > 1:
-            return "stuck" if self._lowest[0] else "zero"
-        _, shift, scatter = self._moments(0)
-        # The error's covariance with the row's number, and that number's variance.
-        covariance = self._sums[4, 0] / self._rows - shift * (self._rows - 1) / 2
-        variance = (self._rows**2 - 1) / 12
-        if self._rows >= _FLAT_ROWS and 2 * covariance**2 > variance * max(scatter**2, 1):
-            return "drift"
-        return "bias" if abs(shift) >= scatter else "noise"
 
 
 def _added(total: Floats, terms: Floats) -> Floats:

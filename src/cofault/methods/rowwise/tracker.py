@@ -12,6 +12,7 @@ from cofault.methods.base import Outcome
 from cofault.methods.rowwise.blocks import Blocks, claims_of
 from cofault.methods.rowwise.cases import Case, Cases
 from cofault.methods.rowwise.claims import Judge, Rules
+from cofault.methods.rowwise.stillness import Stillness
 from cofault.phrases import listing
 from cofault.telemetry.chunks import Channel, Clock, Rows
 from cofault.types import Floats
@@ -32,6 +33,7 @@ class RowTracker:
         self._closed: list[Case] = []
         self._rows = self._checked = 0
         self._known = np.zeros(len(channels), int)
+        self._stillness = Stillness(len(channels))
         self._doubts: Counter[str] = Counter()
 
     def feed(self, rows: Rows) -> None:
@@ -54,6 +56,7 @@ class RowTracker:
             claims = claims_of(self._judge, rows)
             known = ~(np.isnan(rows.values) | np.isnan(claims.expected)) & claims.checked[:, None]
             self._closed += self._cases.feed(rows, claims, known)
+            self._stillness.add(rows.values)
             self._rows += len(rows)
             self._checked += int(claims.checked.sum())
             self._known += known.sum(axis=0)
@@ -79,6 +82,11 @@ class RowTracker:
         if names := [self._channels[at].name for at in watched[known < _ENOUGH * self._checked]]:
             notes.append(f"unchecked for want of values, in much of the run: {listing(names)}")
         doubted = self._doubts.total() >= self._rules.persistence
+        if self._rules.frozen_after is not None:
+            frozen = (self._stillness.longest >= self._rules.frozen_after)[watched]
+            if names := [self._channels[at].name for at in watched[frozen]]:
+                notes.append(f"frozen for far longer than ever in health: {listing(names)}")
+                doubted = True
         return bool(known.mean() >= _ENOUGH * self._rows and not doubted), tuple(notes)
 
 
