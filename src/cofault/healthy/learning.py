@@ -31,6 +31,8 @@ from cofault.types import Bools, Floats, Ints, Progress
 
 _FINEST = 0.01
 """Of a channel's spread, the least that counts as its residual's; and of that, the least limit."""
+_MANY = 10
+_SIZES = [View.ROUGHNESS, View.SURPRISE]
 
 
 def learn_health(
@@ -54,7 +56,7 @@ def learn_health(
         progress("learning what is healthy", done / len(folds))
         held_out[fold] = fit.held_out(fold)
 
-    calibration = fit.calibration(training.false_alarm_rate, record.run_rows)
+    calibration = fit.calibration(training.false_alarm_rate, record.run_rows, mean_of(own_signals))
     channel = watched[views.layout()[1]]
     suspects = find_suspects(held_out, stretch, folds, calibration, channel, tuning.plain)
     for suspect in suspects:
@@ -152,7 +154,8 @@ class _Fit:
         views = Views.learn(training, self.age, self.divides, self.steps, self.tuning, self.views)
         return self.look(views, residuals, fold)
 
-    def calibration(self, false_alarm_rate: float, run_rows: float) -> Calibration:
+    def calibration(self, false_alarm_rate: float, run_rows: float, usual: Floats) -> Calibration:
+        """`usual` is the healthy mean of each signal."""
         view, channel = self.views.layout()
         is_level = np.isin(view, [View.LEVEL, View.RELATION, View.SHIFT])
         # A relation is known only at as many independent points as its channel has visited.
@@ -163,12 +166,13 @@ class _Fit:
             self.tuning.distrust,
             two_sided=~np.isin(view, [View.SURPRISE, View.DWELL]),
             is_share=view == View.DWELL,
+            is_size=np.isin(view, _SIZES),
             rounding=self.steps[channel] * is_level,
-            margin=self._margins(view, channel),
+            margin=self._margins(view, channel, usual),
             most_looks=np.where(view == View.RELATION, np.maximum(points[channel], 2), np.inf),
         )
 
-    def _margins(self, view: Ints, channel: Ints) -> Floats:
+    def _margins(self, view: Ints, channel: Ints, usual: Floats) -> Floats:
         """Return, by span and signal, what is too small to be a symptom however rare it was."""
         tuning, views = self.tuning, self.views
         effect = np.ptp(zero_filled(quantiles_of(self.effects()[:, self.watched], 0, 1)), axis=0)
@@ -182,8 +186,13 @@ class _Fit:
         )
         # One row may be a step further out than any before, but not two. A channel that flickers
         # between two steps changes in about half of the rows.
-        averaged = np.where(np.isin(view, [View.ROUGHNESS, View.SURPRISE]), 0.5, 1)
+        averaged = np.where(np.isin(view, _SIZES), 0.5, 1)
         margins = np.array([margin * (1.5 if span == 1 else averaged) for span in SPANS])
+        # A channel that crosses many steps in each row has its rounding in its healthy errors
+        # already, however small those are. Only an exact relation still needs room.
+        moves = quantiles_of(np.abs(np.diff(self.residuals, axis=0)), 0.5)[0]
+        rounded = (moves > _MANY * small)[channel] & (usual > _FINEST / _MANY)
+        margins[:, rounded & (view == View.SURPRISE)] = 0
         # Over longer spans a shift is only the rate of the drift, which may well change.
         margins[np.ix_(np.greater(SPANS, LOOKBACK), view == View.SHIFT)] = np.inf
         return margins

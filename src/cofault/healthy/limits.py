@@ -52,6 +52,9 @@ class Calibration:
         Whether low values are a symptom too.
     is_share
         Whether the signal is 0 or 1, so that its average is a share of the time.
+    is_size
+        Whether it measures scatter, which no slow drift moves. A short recording holds too few
+        of the longest averages to limit them, so such a signal scales down the next limit.
     rounding
         The converter step that its values are rounded to, or 0.
     margin : (spans, signals)
@@ -65,6 +68,7 @@ class Calibration:
     distrust: float
     two_sided: Bools
     is_share: Bools
+    is_size: Bools
     rounding: Floats
     margin: Floats
     most_looks: Floats
@@ -76,17 +80,23 @@ class Calibration:
         rows, lasting = count_of(signals), long_run_variance(centred)
         stretch_rows = np.maximum(rows / (stretch[-1] + 1), 1)
         reach = np.empty((2, len(SPANS), len(centre)), np.float32)
+        tails = variance = np.full(len(centre), np.inf)
         for at, (span, means) in enumerate(zip(SPANS, span_means(centred, stretch), strict=True)):
+            shorter_tails, shorter_variance = tails, variance
             variance = mean_of(means**2)
             extremes = np.array([np.fmax.reduce(side * means, initial=0) for side in SIDES])
             memory = np.maximum(lasting / np.where(variance > 0, variance, np.inf), span)
             covered = np.minimum(rows, count_of(means) * min(span, TICK) + span - 1)
             looks = np.clip(covered / memory, 1, self.most_looks)
             tails = self._tails(variance, extremes, looks, memory, stretch_rows)
-            limit = np.maximum(tails, extremes + self.margin[at])
-            shares = _share_limits(extremes[0], 1 - centre) if span == SPANS[-1] else np.inf
-            limit[0] = np.where(self.is_share, shares, limit[0])
-            reach[:, at] = np.where(looks >= 2, limit, np.inf)
+            tails[:, looks < 2] = np.inf
+            shares = np.full(len(centre), np.inf)
+            if span == SPANS[-1]:
+                steadier = _steadying(np.maximum(lasting / span, variance), shorter_variance)
+                tails = np.where(self.is_size, np.minimum(tails, steadier * shorter_tails), tails)
+                shares = np.where(looks >= 2, _share_limits(extremes[0], 1 - centre), np.inf)
+            reach[:, at] = np.maximum(tails, extremes + self.margin[at])
+            reach[0, at] = np.where(self.is_share, shares, reach[0, at])
         reach[1][:, ~self.two_sided] = np.inf
         return Limits(centre, reach)
 
@@ -116,6 +126,12 @@ class Calibration:
         growth = -np.log(chance) / np.log(np.maximum(looks, _FEWEST_PEAKS))
         exponential = growth * (extremes - self.rounding / 2)
         return np.asarray(np.maximum(student, exponential) + self.rounding / 2)
+
+
+def _steadying(variance: Floats, shorter: Floats) -> Floats:
+    """Return the factor by which a longer average strays less than a shorter one."""
+    known = (variance > 0) & (variance < shorter)
+    return np.sqrt(np.divide(variance, shorter, out=np.ones_like(variance), where=known))
 
 
 def _share_limits(extreme: Floats, room: Floats) -> Floats:

@@ -1,0 +1,30 @@
+import numpy as np
+import polars as pl
+from scipy.signal import lfilter
+
+import cofault
+
+CHANNELS = 400
+MOVED = {"leak": [3, 150, 399], "clog": [20, 21, 200], "short": [77, 250, 300]}
+
+
+def run(seed, rows, *faults):
+    """Slow channels, so that among so many some stray far in any short example."""
+    rng = np.random.default_rng(seed)
+    values = lfilter([0.6], [1, -0.8], rng.standard_normal((rows + 50, CHANNELS)), axis=0)[50:]
+    for fault in faults:
+        values[:, MOVED[fault]] += 6
+    labels = {"run": pl.lit(f"run{seed}"), "faults": pl.lit("+".join(faults))}
+    return pl.DataFrame(values, [f"c{at}" for at in range(CHANNELS)]).with_columns(**labels)
+
+
+def test_faults_are_named_among_more_channels_than_healthy_rows():
+    examples = [run(seed, 30, fault) for seed, fault in enumerate(MOVED, start=1)]
+    model = cofault.fit(pl.concat([run(0, 300), *examples]))
+    for lesson in model.lessons.faults:
+        assert {f"c{at}" for at in MOVED[lesson.name]} == set(lesson.channels[:3])
+    assert len(model.method.knowledge.channels) <= 12
+    cases = [(), ("clog",), ("leak", "short"), ("clog", "leak", "short")]
+    diagnoses = model.diagnose(pl.concat(run(9 + len(c), 100, *c) for c in cases))
+    assert [tuple(diagnosis.faults) for diagnosis in diagnoses] == cases
+    assert diagnoses[0].verdict == "healthy"
