@@ -56,7 +56,9 @@ def learn_health(
         progress("learning what is healthy", done / len(folds))
         held_out[fold] = fit.held_out(fold)
 
-    calibration = fit.calibration(training.false_alarm_rate, record.run_rows, mean_of(own_signals))
+    calibration = fit.calibration(
+        training.false_alarm_rate, training.run_rows, mean_of(own_signals)
+    )
     channel = watched[views.layout()[1]]
     suspects = find_suspects(held_out, stretch, folds, calibration, channel, tuning.plain)
     for suspect in suspects:

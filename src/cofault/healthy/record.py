@@ -43,8 +43,6 @@ class Record:
         The rows since the stretch began, or since a gap in time.
     step
         The usual seconds between rows.
-    run_rows
-        The usual length of a whole training run.
     """
 
     times: Floats
@@ -53,7 +51,6 @@ class Record:
     stretches: tuple[slice, ...]
     runs: tuple[int, ...]
     step: float
-    run_rows: float
 
     @classmethod
     def gather(cls, training: Training) -> Self:
@@ -78,8 +75,7 @@ class Record:
         step = float(np.median(steps[steps > 0])) if (steps > 0).any() else 1.0
         age = rows_since(after_gaps(times, np.nan, step))
         numbers = tuple(number for number, _ in parts)
-        run_rows = float(np.mean([len(run.rows) for run in training.runs]))
-        return cls(times, values, age, tuple(places), numbers, step, run_rows)
+        return cls(times, values, age, tuple(places), numbers, step)
 
     def stretch_of_rows(self) -> Ints:
         starts = [stretch.start for stretch in self.stretches]

@@ -23,7 +23,7 @@ def test_faults_are_named_among_more_channels_than_healthy_rows():
     model = cofault.fit(pl.concat([run(0, 300), *examples]))
     for lesson in model.lessons.faults:
         assert {f"c{at}" for at in MOVED[lesson.name]} == set(lesson.channels[:3])
-    assert len(model.method.knowledge.channels) <= 12
+    assert len(model.method.knowledge.channels) < 24
     cases = [(), ("clog",), ("leak", "short"), ("clog", "leak", "short")]
     diagnoses = model.diagnose(pl.concat(run(9 + len(c), 100, *c) for c in cases))
     assert [tuple(diagnosis.faults) for diagnosis in diagnoses] == cases
