@@ -76,16 +76,16 @@ def naming(data):
         sources = classes.by_statistics(rows.logs)
         votes = {name: source.prbp() for name, source in zip(NAMES, sources, strict=True)}
         votes |= {name: rule(*sources).prbp() for name, rule in RULES.items()}
-        votes["channels alone"] = classes.by_channels(rows.profiles)[0].prbp()
-        votes |= {f"{name}, channels too": classes.votes(rows, r) for name, r in RULES.items()}
+        votes["contributions alone"] = classes.by_channels(rows.profiles)[0].prbp()
+        votes |= {f"{name}, contributions too": classes.votes(rows, r) for name, r in RULES.items()}
         counted, truth = ~run.healthy & detector.abnormal(statistics), names.index(faults[0])
         for name, shares in votes.items():
             shares = shares[counted]
             right = np.mean(shares.argmax(axis=1) == truth), shares.sum(axis=0).argmax() == truth
             results.setdefault(name, []).append(right)
-    print(f"{'tep, named rightly':32}  rows   runs")
+    print(f"{'tep, named rightly':38}  rows   runs")
     for name, right in results.items():
-        print("  {:30}{:6.1%}{:7.1%}".format(name, *np.mean(right, axis=0)))
+        print("  {:36}{:6.1%}{:7.1%}".format(name, *np.mean(right, axis=0)))
 
 
 def unseen(data):

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -141,3 +142,9 @@ def test_the_command_line_fits_and_diagnoses_without_heavy_libraries(cli, tmp_pa
     assert "leak" in done.stdout
     assert "numpy" in done.stderr
     assert not [name for name in ("sklearn", "scipy", "numba") if f" {name}\n" in done.stderr]
+
+
+def test_one_statistic_far_beyond_its_limit_outweighs_three_quiet_ones(model):
+    detector = replace(model.method.detector, threshold=0.95)
+    assert detector.abnormal(np.diag(1e4 * detector.statistics.limits)).all()
+    assert not detector.abnormal(detector.statistics.medians[None])
