@@ -1,7 +1,8 @@
 """Rows of a table once they are numbers, and before they are cut into runs."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -24,6 +25,11 @@ class Block:
 
     def __getitem__(self, rows: slice | Ints | Bools) -> "Block":
         return Block(self.times[rows], self.values[rows], self.runs[rows], self.labels[rows])
+
+    def by_time(self) -> "Block":
+        """Return the rows sorted by run, and within each by time."""
+        order = np.lexsort((self.times, self.runs))
+        return self if (order[1:] > order[:-1]).all() else self[order]
 
     def by_run(self) -> Iterator["Block"]:
         """Yield each stretch of rows of one run."""
@@ -73,3 +79,16 @@ class Recording:
     blocks: Callable[[], Iterator[Block]]
     kept: int
     has_runs: bool
+
+    def moved_to_disk(self, scratch: Callable[[], Path]) -> "Recording":
+        """Return the same recording with its rows in temporary files."""
+        paths = []
+        for block in self.blocks():
+            paths.append(scratch().with_suffix(".npz"))
+            np.savez(paths[-1], **vars(block))
+        return replace(self, blocks=lambda: map(_stored_block, paths), kept=0)
+
+
+def _stored_block(path: Path) -> Block:
+    with np.load(path) as arrays:
+        return Block(**arrays)

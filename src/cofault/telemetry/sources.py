@@ -72,6 +72,8 @@ def open_recordings(
                 recording = open_recording(
                     name, table.sheet or run_name(name), table, options, room
                 )
+                if room < 0 and recording.kept:
+                    recording = recording.moved_to_disk(scratch)
                 opened.append((recording, source.stray or len(tables) > 1))
                 room -= recording.kept
         if len(opened) == before and not source.stray:

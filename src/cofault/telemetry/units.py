@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 # Pint takes half a second to load and reads almost any letters as a unit ("GT" is a gigatesla),
@@ -17,6 +17,7 @@ _UNIT = re.compile(rf"{_ONE}(?:[/·*. ]{_ONE})*")
 _SPELLINGS = {"c": "degC", "f": "degF", "°": "degree", "%": "percent", "amps": "A", "hrs": "h"}
 
 
+@lru_cache(maxsize=1024)
 def is_unit(text: str) -> bool:
     return _UNIT.fullmatch(unicodedata.normalize("NFKC", text)) is not None
 

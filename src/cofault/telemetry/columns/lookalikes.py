@@ -33,8 +33,8 @@ _ENOUGH = 20
 
 def twins(columns: Sequence[str]) -> dict[str, str]:
     """Return, with the reason, each column that restates another in raw or formatted form."""
-    originals = {stem(column): column for column in columns if not _TWIN.search(column)}
-    bare = {column: key(_TWIN.sub("", column)) for column in columns if _TWIN.search(column)}
+    bare = {column: key(_TWIN.sub("", column)) for column in filter(_TWIN.search, columns)}
+    originals = {stem(column): column for column in columns if column not in bare}
     return {c: f"a raw twin of {originals[name]}" for c, name in bare.items() if name in originals}
 
 
@@ -47,16 +47,17 @@ def is_hexadecimal(cells: pl.Series) -> bool:
 
 def judge(channels: Sequence[Channel], block: Block, timed: bool) -> dict[str, str]:
     """Return, with the reason, each channel that by its name and values seems to be none."""
-    sample = block[np.lexsort((block.times, block.runs))[:4096]]
-    steps = np.diff(sample.values, axis=0)
-    seldom_falls = (steps < 0).sum(axis=0) <= 0.15 * len(steps)
+    sample = block.by_time()[:4096]
+    falls = np.count_nonzero(sample.values[1:] < sample.values[:-1], axis=0)
+    seldom_falls = (falls <= 0.15 * (len(sample) - 1)).tolist()
     reasons = {}
     for at, channel in enumerate(channels):
-        name, values = words(channel.name), sample.values[:, at]
+        name = words(channel.name)
         if not (
-            seldom_falls[at] or channel.states or _IDENTIFIER.search(name) or _LABEL.search(name)
+            seldom_falls[at] or channel.states or _IDENTIFIER.search(name) or _LABEL.match(name)
         ):
             continue
+        values = sample.values[:, at]
         known = ~np.isnan(values)
         reason = _by_name(name, channel, values[known])
         if not reason and not channel.states and channel.unit in _TIME_UNITS:

@@ -1,7 +1,8 @@
 """What each column of a wide table is for, and how its cells become numbers."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -23,7 +24,7 @@ from cofault.telemetry.columns.cells import (
 )
 from cofault.telemetry.columns.stamps import shape
 from cofault.telemetry.columns.times import TimeReader, keep_timed
-from cofault.telemetry.forms.table import NoTelemetryError, Table
+from cofault.telemetry.forms.table import NoTelemetryError, Table, dtypes, filled, pick
 from cofault.telemetry.names import is_nameless, matching, named, split_unit
 from cofault.telemetry.options import Options
 from cofault.types import Bools, Floats, Ints
@@ -31,6 +32,7 @@ from cofault.types import Bools, Floats, Ints
 _SAMPLE = 2_000
 _ENDLESS = 1e37  # Instruments write 9.9e37 or the largest float for an overflow.
 _SUMMARY = re.compile(r"(?i)\s*(grand )?(totals?|sum|mean|average|min(imum)?|max(imum)?):?\s*")
+_numerals = cache(Numerals)  # Thousands of columns share a few.
 
 
 def run_column(table: Table, options: Options) -> str | None:
@@ -44,6 +46,10 @@ def run_column(table: Table, options: Options) -> str | None:
 
 def label_column(table: Table) -> str | None:
     return named((c for c in table.columns if not split_unit(c)[1]), ("faults", "fault"))
+
+
+def _holds_numbers(cells: pl.Series) -> bool:
+    return cells.dtype.is_numeric() or cells.dtype == pl.Boolean
 
 
 class Columns:
@@ -60,20 +66,21 @@ class Columns:
         self.keys = [*(time.columns if time else ()), *filter(None, (self.run, self.label))]
 
         others = [column for column in table.columns if column not in self.keys]
-        self.kept = matching(others, options.keep)
+        self.kept = set(matching(others, options.keep))
         self.ignored = lookalikes.twins(others) | table.ignored
         self.ignored = {c: reason for c, reason in self.ignored.items() if c not in self.kept}
         self.ignored |= dict.fromkeys(matching(others, options.ignore), "left out on request")
         self.numbers: dict[str, Numerals] = {}
         self.states: dict[str, Codes[str]] = {}
-        samples = self._samples(top, [c for c in others if c not in self.ignored])
-        self._study(samples)
+        self._study(top, [c for c in others if c not in self.ignored])
         self.names = [c for c in others if c in self.numbers or c in self.states]
         if not self.numbers and not (time and self.states):
             raise NoTelemetryError(f"it has no column of numbers among {listing(table.columns)}")
 
-        missing = Numerals().read(pl.Series(options.missing, dtype=pl.String).str.replace(",", "."))
-        self._missing: list[float] | None = missing.drop_nulls().to_list() if len(missing) else None
+        self._missing: list[float] | None = None
+        if options.missing:
+            stated = pl.Series(options.missing).str.replace(",", ".")
+            self._missing = Numerals().read(stated).drop_nulls().to_list()
         self._last_run = -1
 
     def channels(self) -> tuple[Channel, ...]:
@@ -85,7 +92,7 @@ class Columns:
             for name in self.names
         )
 
-    def read(self, frames: Iterable[pl.DataFrame]) -> Iterable[Block]:
+    def read(self, frames: Iterable[pl.DataFrame]) -> Iterator[Block]:
         """Read blocks from the table's first row on, of whichever channels the frames hold."""
         self._last_run = -1
         return filter(len, map(self._block, frames))
@@ -101,7 +108,6 @@ class Columns:
                         samples[cells.name] = sample
             columns = [column for column in columns if column not in samples]
             frames = self.table.blocks(columns) if columns else iter(())
-        self.ignored |= {c: "empty" for c in columns if not is_nameless(c)}
         return samples
 
     def _sample(self, cells: pl.Series) -> pl.Series:
@@ -116,15 +122,23 @@ class Columns:
         # `NONE` is a blank among numbers, but alone it is a state.
         return text if len(text) else cells.filter(cells.cast(pl.String).str.contains("(?i)none"))
 
-    def _study(self, samples: dict[str, pl.Series]) -> None:
+    def _study(self, top: pl.DataFrame, columns: list[str]) -> None:
+        """Tell each column's kind. Those that came as numbers, most often all, need no look."""
+        kinds = dtypes(top)
+        numeric = {c for c in filled(top) if kinds[c].is_numeric()}
+        samples = self._samples(top, [c for c in columns if c not in numeric])
         times = {name for name, cells in samples.items() if shape(cells)}
         texts = [c for name, c in samples.items() if c.dtype == pl.String and name not in times]
-        commas = any(cells.str.contains(r"\d,\d").any() for cells in texts)
-        mark = decimal_mark(c for n, c in samples.items() if n not in times) if commas else "."
-        for name, cells in samples.items():
+        mark: str | None = "."
+        if any(cells.str.contains(r"\d,\d").any() for cells in texts):
+            mark = decimal_mark(samples.get(c, top[c]) for c in columns if c not in times)
+        for name in columns:
             unit = split_unit(name)[1] or self.table.units.get(name)
-            if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
-                self.numbers[name] = Numerals("," if self.table.decimal_comma else ".", unit)
+            cells = samples.get(name)
+            if name in numeric or (cells is not None and _holds_numbers(cells)):
+                self.numbers[name] = _numerals("," if self.table.decimal_comma else ".", unit)
+            elif cells is None:
+                self.ignored |= {} if is_nameless(name) else {name: "empty"}
             elif name in times:
                 self.ignored[name] = "a clock"
             elif cells.dtype != pl.String:
@@ -146,12 +160,18 @@ class Columns:
             self.table.notes["total"] = "a row of totals was left out"
             frame = frame.head(-1)
         times = self.time.seconds(frame) if self.time else np.zeros(frame.height)
-        present = set(frame.columns)
-        numbers = {c: frame.get_column(c) for c in self.numbers if c in present}
-        unread = {
-            c: self._to_numbers(numbers, c) for c in numbers if not numbers[c].dtype.is_numeric()
+        kinds = dtypes(frame)
+        readings = pick(frame, [c for c in self.names if c in kinds])
+        numbers = [c for c in self.numbers if c in kinds]
+        texts = {
+            c: written(frame[c], self._options.missing)
+            for c in numbers
+            if not kinds[c].is_numeric()
         }
-        keep = self._samples_only(frame, times, numbers, unread)
+        parsed = [self.numbers[c].read(text).alias(c) for c, text in texts.items()]
+        readings = readings.with_columns(parsed) if parsed else readings
+        unread = {p.name: (p.is_null() & texts[p.name].is_not_null()).to_numpy() for p in parsed}
+        keep = self._samples_only(frame, times, pick(readings, numbers), unread)
         for name, wrong in unread.items():
             if (wrong := wrong & keep).any():
                 example = clean(frame[name][int(wrong.argmax())])[:40]
@@ -161,14 +181,11 @@ class Columns:
                 self.table.notes.setdefault(f"cells {name}", note)
         if not keep.all():
             frame, times = frame.filter(keep), times[keep]
-            numbers = {name: cells.filter(keep) for name, cells in numbers.items()}
+            readings = readings.filter(keep) if readings.width else readings
 
-        columns = [
-            numbers[c] if c in numbers else self._to_states(frame[c])
-            for c in self.names
-            if c in present
-        ]
-        values = self._matrix(columns) if columns else np.empty((len(times), 0))
+        if states := [self._to_states(frame[c]) for c in self.states if c in kinds]:
+            readings = readings.with_columns(states)
+        values = self._matrix(readings) if readings.width else np.empty((len(times), 0))
         none = np.zeros(len(times), np.int32)
         labels = self.faults.encode(frame[self.label]) if self.label else none
         return Block(times, values, self._run_codes(frame[self.run]) if self.run else none, labels)
@@ -180,12 +197,6 @@ class Columns:
             return False
         return bool(_SUMMARY.fullmatch(first[-1] or "")) and (first == first[-1]).sum() == 1
 
-    def _to_numbers(self, numbers: dict[str, pl.Series], name: str) -> Bools:
-        """Parse one column in place, and return where it holds something else."""
-        text = written(numbers[name], self._options.missing)
-        numbers[name] = self.numbers[name].read(text)
-        return (numbers[name].is_null() & text.is_not_null()).to_numpy()
-
     def _to_states(self, cells: pl.Series) -> pl.Series:
         states = self.states[cells.name]
         codes = states.encode(cells)
@@ -196,19 +207,17 @@ class Columns:
         return pl.Series(cells.name, np.where(codes < 0, np.nan, codes))
 
     def _samples_only(
-        self,
-        frame: pl.DataFrame,
-        times: Floats,
-        numbers: dict[str, pl.Series],
-        unread: dict[str, Bools],
+        self, frame: pl.DataFrame, times: Floats, numbers: pl.DataFrame, unread: dict[str, Bools]
     ) -> Bools:
         """Return the rows to keep: not blank lines, repeated headers, footers or logged events."""
         keep = ~np.isnan(times)
-        if (self.time or not numbers) and keep.all() and not any(map(np.any, unread.values())):
+        # Without times, a row is blank if it has no number, which takes a null in every column.
+        unbroken = self.time or not numbers.width or not min(numbers.null_count().row(0))
+        if unbroken and keep.all() and not any(map(np.any, unread.values())):
             return keep
-        read = sum((cells.is_not_null().to_numpy() for cells in numbers.values()), 0 * keep)
+        read = sum((cells.is_not_null().to_numpy() for cells in numbers), 0 * keep)
         worded = np.any([np.zeros_like(keep), *unread.values()], axis=0)
-        foreign = worded & (4 * read < len(numbers))
+        foreign = worded & (4 * read < numbers.width)
         for row in np.flatnonzero(foreign)[:100].tolist():
             cells = {name: clean(frame[name][row]) for name in unread}
             if sum(cell != name and cell in self.numbers for name, cell in cells.items()) > 1:
@@ -216,14 +225,13 @@ class Columns:
         if not self.time:
             return np.asarray(read > 0)
 
-        foreign &= keep & (len(numbers) > 2)
+        foreign &= keep & (numbers.width > 2)
         if foreign.any():
             self.table.notes["foreign"] = "lines that hold text in place of readings were left out"
         return np.asarray(keep_timed(self.table, self.time, frame, times, read > 0) & ~foreign)
 
-    def _matrix(self, columns: list[pl.Series]) -> Floats:
-        frame = pl.DataFrame(columns)
-        if any(kind != pl.Float64 for kind in frame.dtypes):
+    def _matrix(self, frame: pl.DataFrame) -> Floats:
+        if {*map(type, frame.dtypes)} != {pl.Float64}:
             frame = frame.cast(pl.Float64)
         values = frame.to_numpy(order="c", writable=True)
         if not values.size:

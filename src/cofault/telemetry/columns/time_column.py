@@ -12,7 +12,7 @@ from cofault.errors import InputError
 from cofault.phrases import listing
 from cofault.telemetry.columns.stamps import shape
 from cofault.telemetry.columns.times import TimeReader, clock_seconds, seconds_in, time_reader
-from cofault.telemetry.forms.table import Table
+from cofault.telemetry.forms.table import Table, dtypes, filled
 from cofault.telemetry.names import is_nameless, matching, named, split_unit, stem, words
 from cofault.telemetry.options import Options
 
@@ -31,13 +31,13 @@ def find_time(table: Table, top: pl.DataFrame, options: Options) -> TimeReader |
     """Return the reader of the table's time, judged by its `top` rows, or None if it has none."""
     spoken_for = [*options.ignore, *options.keep, options.run or "run", "faults", "fault"]
     taken = {*matching(table.columns, spoken_for), *table.ignored}
-    columns = [c for c in table.columns if c not in taken and top[c].count()]
-    shapes = {column: shape(top[column]) for column in columns}
-    hinted = [column for column in columns if _HINT.search(words(column))]
+    columns = [c for c in filled(top) if c not in taken]
+    kinds = dtypes(top)
+    shapes = {c: None if kinds[c].is_numeric() else shape(top[c]) for c in columns}
 
     def shaped(kind: str) -> list[str]:
         found = [column for column in columns if shapes[column] == kind]
-        return sorted(found, key=lambda column: column not in hinted)
+        return sorted(found, key=lambda column: not _is_hinted(column))
 
     column = named(columns, _NAMES)
     if options.time is not None:
@@ -47,7 +47,7 @@ def find_time(table: Table, top: pl.DataFrame, options: Options) -> TimeReader |
     if column is None:
         # A stamp that hardly ever changes is the start of a run or of a query.
         stamped = [c for c in shaped("stamp") if 50 * top[c].n_unique() > top.height]
-        rising = (c for c in hinted if not shapes[c] and _rises(table, top, c))
+        rising = (c for c in filter(_is_hinted, columns) if not shapes[c] and _rises(table, top, c))
         clocks, dates = ([c for c in shaped(k) if top[c].n_unique() > 1] for k in ("clock", "date"))
         column = next(chain(stamped, clocks, rising, dates), None)
     if column is None:
@@ -66,6 +66,10 @@ def find_time(table: Table, top: pl.DataFrame, options: Options) -> TimeReader |
             day, columns=(date, clock), parse=lambda d, c: day.parse(d) + clock_seconds(c)
         )
     return time_reader(table, top, column, options.time_format)
+
+
+def _is_hinted(column: str) -> bool:
+    return _HINT.search(words(column)) is not None
 
 
 def _rises(table: Table, top: pl.DataFrame, column: str) -> bool:

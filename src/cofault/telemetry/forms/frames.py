@@ -9,7 +9,7 @@ import polars as pl
 
 from cofault.errors import InputError
 from cofault.telemetry import limits
-from cofault.telemetry.forms.table import NoTelemetryError, Table, block_rows, pick
+from cofault.telemetry.forms.table import NoTelemetryError, Table, block_rows, dtypes, pick
 from cofault.telemetry.names import distinct
 
 _WRAPPERS = ("fields", "values", "data")
@@ -19,25 +19,30 @@ _DEEPEST = 32
 def open_frame(frame: Any) -> Table:
     if isinstance(frame, pl.LazyFrame):
         frame = frame.collect()
-    return Table.of(_flat(frame if isinstance(frame, pl.DataFrame) else _from_pandas(frame)))
+    table = Table.of(_flat(frame if isinstance(frame, pl.DataFrame) else _from_pandas(frame)))
+    table.takes_memory = False  # The caller holds the frame anyway.
+    return table
 
 
 def open_parquet(path: Path) -> Table:
     scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
-    schema = scan.collect_schema()
-    limits.check_columns(len(schema))
-    rows = scan.select(pl.len()).collect().item()
-    if rows <= (size := 4 * block_rows(len(schema))):
-        return open_frame(scan)
-    top = _flat(scan.head(1).collect())
+    stored = scan.clear().collect()
+    limits.check_columns(stored.width)
+    names, rows = _flat(stored).columns, scan.select(pl.len()).collect().item()
+    # To read any rows of a column, Polars may map all of its row group, which may be all the rows.
+    at_once = max(stored.width * limits.SLICE_BYTES // path.stat().st_size, 1)
 
     def blocks(columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        direct = all(column in schema for column in columns)
-        wanted = scan.select(columns) if direct else scan
+        wanted = columns if names == stored.columns else stored.columns
+        groups = [wanted[at : at + at_once] for at in range(0, len(wanted), at_once)]
+        parts = [scan if len(g) == stored.width else scan.select(pl.col(g)) for g in groups]
+        size = max(limits.SLICE_BYTES // (8 * max(len(wanted), 8)), 1)
         for start in range(0, rows, size):
-            yield pick(_flat(wanted.slice(start, size).collect()), columns)
+            frame = pl.concat([p.slice(start, size).collect() for p in parts], how="horizontal")
+            frame = pick(frame if wanted is columns else _flat(frame), columns)
+            yield from frame.iter_slices(block_rows(len(names)))
 
-    return Table(top.columns, blocks, rows // size + 1)
+    return Table(names, blocks, rows // block_rows(len(names)) + 1)
 
 
 def open_json(path: Path) -> Table:
@@ -123,7 +128,7 @@ def _text(cell: Any) -> str:
 
 def _flat(frame: pl.DataFrame) -> pl.DataFrame:
     """Give the fields of structs columns of their own, and tidy the names."""
-    while structs := [name for name, kind in frame.schema.items() if kind == pl.Struct]:
+    while structs := [name for name, kind in dtypes(frame).items() if isinstance(kind, pl.Struct)]:
         frame = frame.unnest(structs, separator=".")
     frame = frame.clone()
     frame.columns = distinct(frame.columns)

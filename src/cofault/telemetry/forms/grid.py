@@ -17,10 +17,15 @@ from cofault.telemetry.units import is_unit
 TOP_ROWS = 400
 """How many rows `find_header` should be shown."""
 
+_LONGEST_VALUE = 100
 _VALUE = re.compile(
     r"[-+−(]?[.,]?\d[-+\d.,:/' \xa0\u202feETZ)]*( ?[^\W\d_]{1,4}| ?[%°]\w?| \S+)?"
     r"|\d\d?[- ]\w{3,9}[- ]\d\d.*|\w{3,9} \d\d?,? \d{4}.*"
 )
+_PLAIN = {
+    mark: re.compile(rf"(?:[-+]?+(?:\d++[{mark}]?+|[{mark}]\d)\d*+(?:[eE][-+]?\d++)?+\0)++")
+    for mark in ".,"
+}
 _NO_WORD = {"", "?", "na", "n/a", "nan", "null", "#n/a"}
 _TIME_WORD = re.compile(r"(?i)time|date|^t$|utc")
 
@@ -49,8 +54,9 @@ def find_header(rows: Sequence[Row], options: Options, *, commas_likely: bool = 
     limits.check_columns(max(map(len, rows)))
     plain = [rows[at] for at in filled if not is_comment(rows[at][0])] or [rows[filled[0]]]
     body = plain[len(plain) // 2 :][-12:]
-    columns = [[cell for cell in cells if cell] for cells in zip_longest(*body, fillvalue="")]
-    valued = [at for at, cells in enumerate(columns) if _mostly_values(cells)]
+    columns = [[*filter(None, cells)] for cells in zip_longest(*body, fillvalue="")]
+    pointed = [_are_plain(cells, ".") for cells in columns]
+    valued = [at for at, cells in enumerate(columns) if pointed[at] or _mostly_values(cells)]
     width = sorted(map(_width, body))[len(body) // 2]
 
     first = _first_data_row(rows, filled, valued, width)
@@ -71,10 +77,16 @@ def find_header(rows: Sequence[Row], options: Options, *, commas_likely: bool = 
             stated = (cell.strip("()[]-") for cell in rows[start])
             units = {name: unit for name, unit in zip(names, stated, strict=False) if unit}
         start += 1
-    texts = matching(names, ["run", "run_id", "faults", "fault", options.run or "run"])
+    texts = matching(names, {"run", "run_id", "faults", "fault", options.run or "run"})
     cells = {name: own for name, own in zip(names, columns, strict=False) if name not in texts}
     mark = _decimal_mark(list(cells.values()), commas_likely)
-    return Header(names, units, start, _plain_numbers(cells, mark), mark == ",")
+    known = {name for name, plain in zip(names, pointed, strict=False) if plain and mark == "."}
+    numeric = [
+        name
+        for name, own in cells.items()
+        if mark and (name in known or all(_are_plain([c], mark) or _is_blank(c) for c in own))
+    ]
+    return Header(names, units, start, numeric, mark == ",")
 
 
 def is_comment(line: str) -> bool:
@@ -98,25 +110,34 @@ def typed(frame: pl.DataFrame, header: Header) -> pl.DataFrame:
     for name in names:
         cells, parsed = frame.get_column(name), numbers.get_column(name)
         lost = cells.filter(parsed.is_null()) if parsed.count() < cells.count() else ()
-        if all(cell is None or cell.casefold() in _NO_WORD for cell in lost):
+        if all(cell is None or _is_blank(cell) for cell in lost):
             sound.append(parsed)
     return frame.with_columns(sound)
 
 
 def _width(row: Row) -> int:
-    return max((at + 1 for at, cell in enumerate(row) if cell), default=0)
+    return next((at for at in range(len(row), 0, -1) if row[at - 1]), 0)
 
 
 def _is_value(cell: str) -> bool:
-    return _VALUE.fullmatch(cell[:100]) is not None
+    return _VALUE.fullmatch(cell, 0, _LONGEST_VALUE) is not None
+
+
+def _are_plain(cells: Row, mark: str) -> bool:
+    """Whether there are cells, and each is a bare number. One match does a whole column."""
+    return _PLAIN[mark].fullmatch("\0".join(cells) + "\0") is not None
+
+
+def _is_blank(cell: str) -> bool:
+    return cell.casefold() in _NO_WORD
 
 
 def _is_word(cell: str) -> bool:
-    return cell.casefold() not in _NO_WORD and not _is_value(cell)
+    return not _is_blank(cell) and not _is_value(cell)
 
 
 def _mostly_values(cells: Row) -> bool:
-    rest = [cell for cell in cells if not _is_value(cell)]
+    rest = [cell for cell in cells if not _VALUE.fullmatch(cell, 0, _LONGEST_VALUE)]
     return len(cells) - len(rest) > sum(map(_is_word, rest))
 
 
@@ -165,20 +186,10 @@ def _is_annotation(row: Row, valued: list[int]) -> bool:
 
 def _decimal_mark(columns: list[list[str]], commas_likely: bool) -> str | None:
     """Return the mark that the cells show, or None if their commas could mean either."""
-    numbers = [cell for cells in columns for cell in cells if "," in cell and _is_value(cell)]
+    with_commas = (cell for cells in columns if "," in "".join(cells) for cell in cells)
+    numbers = [cell for cell in with_commas if "," in cell and _is_value(cell)]
     if not any(re.search(r"^[^:]*\d,\d", number) for number in numbers):
         return "."
     digits = [re.sub(r"^[-+−(]| .*", "", cell) for cells in columns for cell in cells]
     point, comma = (any(map(re.compile(telling(mark)).match, digits)) for mark in ".,")
     return "," if (comma or commas_likely) and not point else None
-
-
-def _plain_numbers(columns: dict[str, list[str]], mark: str | None) -> list[str]:
-    if mark is None:
-        return []
-    plain = re.compile(rf"[-+]?(\d+[{mark}]?|[{mark}]\d)\d*([eE][-+]?\d+)?")
-    return [
-        name
-        for name, cells in columns.items()
-        if all(plain.fullmatch(cell[:100]) or cell.casefold() in _NO_WORD for cell in cells)
-    ]

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from cofault.errors import InputError
+from cofault.telemetry import limits
 from cofault.telemetry.forms.table import Table
 from cofault.telemetry.forms.text import Scratch, open_text, top_lines
 from cofault.telemetry.options import Options
@@ -16,6 +17,7 @@ _END = b"***End_of_Header***"
 
 
 def open_labview(path: Path, options: Options, scratch: Scratch) -> Table:
+    limits.check_whole_file(path.stat().st_size, "LabVIEW files")
     lines = top_lines(path)
     size = max((at + 1 for at, line in enumerate(lines) if line.startswith(_END)), default=0)
     separator = lines[0][len(MARK) :][:1].decode(errors="replace").strip() or "\t"

@@ -32,6 +32,8 @@ class Table:
         Remarks by topic, so that one met in many blocks is made once.
     decimal_comma
         Whether its top rows were found to have decimal commas.
+    takes_memory
+        Whether its cells stay in memory for as long as it does.
     """
 
     columns: list[str]
@@ -42,6 +44,7 @@ class Table:
     notes: dict[str, str] = field(default_factory=dict)
     decimal_comma: bool = False
     sheet: str | None = None
+    takes_memory: bool = False
 
     def __post_init__(self) -> None:
         limits.check_columns(len(self.columns))
@@ -53,7 +56,8 @@ class Table:
         def blocks(columns: Sequence[str]) -> Iterator[pl.DataFrame]:
             return pick(frame, columns).iter_slices(block_rows(frame.width))
 
-        return cls(frame.columns, blocks, frame.height // block_rows(frame.width) + 1, units or {})
+        count = frame.height // block_rows(frame.width) + 1
+        return cls(frame.columns, blocks, count, units or {}, takes_memory=True)
 
     def whole(self, job: str) -> pl.DataFrame:
         """Return all rows at once, which `job` needs."""
@@ -67,13 +71,29 @@ class Table:
         return pl.concat(frames, how="vertical_relaxed")
 
 
+def block_bytes(width: int) -> int:
+    """Each block has a cost for each column, so a wide table takes larger ones."""
+    return limits.BLOCK_BYTES * min(1 + width // 500, 4)
+
+
 def block_rows(width: int) -> int:
-    return max(limits.BLOCK_BYTES // (4 * max(width, 1)), 16)
+    return max(block_bytes(width) // (4 * max(width, 1)), 16)
+
+
+def dtypes(frame: pl.DataFrame) -> dict[str, pl.DataType]:
+    """Return the type of each column, several times faster than `frame.schema` does."""
+    return dict(zip(frame.columns, frame.dtypes, strict=True))
+
+
+def filled(frame: pl.DataFrame) -> list[str]:
+    """Return the columns that have a cell."""
+    blanks = frame.null_count().row(0) if frame.width else ()
+    return [name for name, count in zip(frame.columns, blanks, strict=True) if count < frame.height]
 
 
 def pick(frame: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
     """Select columns, at no cost if they are all of them: a frame may have thousands."""
-    return frame if frame.columns == list(columns) else frame.select(columns)
+    return frame if frame.columns == list(columns) else frame[list(columns)]
 
 
 @contextmanager

@@ -16,7 +16,7 @@ import polars as pl
 from cofault.errors import InputError
 from cofault.telemetry import limits
 from cofault.telemetry.forms.grid import TOP_ROWS, Header, find_header, is_comment, typed
-from cofault.telemetry.forms.table import Table, pick
+from cofault.telemetry.forms.table import Table, block_bytes, pick
 from cofault.telemetry.options import Options
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ def top_lines(path: Path) -> list[bytes]:
 def open_text(path: Path, options: Options, scratch: Scratch, separator: str = "") -> Table:
     """Open a file that `as_utf8` has returned."""
     raw = top_lines(path)
-    lines = [line.decode("utf_8_sig", "replace") for line in raw]
+    lines = [line.decode(errors="replace").removeprefix("\ufeff") for line in raw]
     if re.search(r"[\0-\x08]", "".join(lines[:1])):
         raise InputError(_NOT_TEXT)
     separator = separator or _separator(lines)
@@ -95,7 +95,7 @@ def open_text(path: Path, options: Options, scratch: Scratch, separator: str = "
     reader = _reader(lines, separator)
     rows, ends = [], [0]
     for row in reader:
-        rows.append([cell.strip() for cell in row])
+        rows.append([*map(str.strip, row)])
         ends.append(reader.line_num)
     header = find_header(rows, options, commas_likely=separator == ";")
     offset = sum(map(len, raw[: ends[header.start]]))
@@ -127,10 +127,12 @@ def _separator(lines: list[str]) -> str:
         rows = spaced if separator == " " else _reader(lines, separator)
         return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
 
-    best = max("\t;|,", key=agreement)
+    present = [mark for mark in "\t;|," if any(mark in line for line in lines)]
+    scores = {"\t": 0} | {mark: agreement(mark) for mark in present}
+    best = max(scores, key=scores.__getitem__)
     decimal_commas = best == "," and not any(re.search(r"\D,|,\D", line) for line in lines)
-    if decimal_commas or 2 * agreement(best) < len(lines):
-        return " " if agreement(" ") > max(agreement(best), len(lines) // 4) else best
+    if decimal_commas or 2 * scores[best] < len(lines):
+        return " " if agreement(" ") > max(scores[best], len(lines) // 4) else best
     return best
 
 
@@ -157,25 +159,21 @@ class _Text:
                 yield ahead.popleft().result()
 
     @property
-    def _block_bytes(self) -> int:
-        """Each block has a cost for each column, so a wide table takes larger ones."""
-        return limits.BLOCK_BYTES * min(1 + len(self.header.names) // 500, 4)
-
-    @property
     def block_count(self) -> int:
-        return self.path.stat().st_size // self._block_bytes + 1
+        return self.path.stat().st_size // block_bytes(len(self.header.names)) + 1
 
     def _pieces(self) -> Iterator[bytes]:
         """Yield the data in pieces of whole rows."""
+        size = block_bytes(len(self.header.names))
         with self.path.open("rb") as file:
             file.seek(self.offset)
             while file.peek(1):
                 start = file.tell()
-                file.seek(self._block_bytes, io.SEEK_CUR)
+                file.seek(size, io.SEEK_CUR)
                 rest = len(file.readline(limits.LINE_BYTES + 1))
                 limits.check_line(rest)
                 file.seek(start)
-                data = file.read(self._block_bytes + rest)
+                data = file.read(size + rest)
                 if b'"' in data and data.count(b'"') % 2:
                     data += _up_to_quote(file)
                 if data := self._without_cut_row(data):

@@ -3,8 +3,9 @@
 import os
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
-from itertools import combinations
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -20,8 +21,8 @@ from cofault.telemetry.runs import order
 _NAMELESS = re.compile(r"value|val|reading|column\d")
 
 
-def joined(recordings: list[Recording]) -> list[Recording]:
-    """Join the recordings that share no channel and overlap in time."""
+def joined(recordings: list[Recording]) -> Iterable[Recording]:
+    """Join the recordings that share no channel and overlap in time, one group at a time."""
     _name_after_files(recordings)
     names = [{stem(c.name) for c in r.channels if c.name not in r.ignored} for r in recordings]
     if len(recordings) < 2 or set.intersection(*names):
@@ -39,7 +40,7 @@ def joined(recordings: list[Recording]) -> list[Recording]:
             fits[0][1].append(recording)
         else:
             groups.append((own, [recording]))
-    return [members[0] if len(members) == 1 else _join(members) for _, members in groups]
+    return (members[0] if len(members) == 1 else _join(members) for _, members in groups)
 
 
 def _folder(recording: Recording) -> str:
@@ -60,7 +61,8 @@ def _name_after_files(recordings: list[Recording]) -> None:
     for files in folders.values():
         numbered = len({re.sub(r"\d", "", file.runs[0]) for file in files}) == 1
         dated = files[0].clock.kind != "seconds"
-        if (dated or not numbered) and any(_overlap(*pair) for pair in combinations(files, 2)):
+        neighbours = pairwise(sorted(files, key=lambda file: file.span))
+        if (dated or not numbered) and any(_overlap(*pair) for pair in neighbours):
             for file in files:
                 file.channels = (replace(file.channels[0], name=file.runs[0]),)
 
@@ -87,7 +89,7 @@ def _join(members: list[Recording]) -> Recording:
         at = rows[every.searchsorted(part.times)]
         part = order.merge(replace(part, times=times[at]))
         values[np.unique(at), left : left + len(member.channels)] = part.values
-        renamed = dict(zip((c.name for c in member.channels), names[left:], strict=False))
+        renamed = {c.name: names[place] for place, c in enumerate(member.channels, left)}
         ignored |= {renamed.get(name, name): why for name, why in member.ignored.items()}
         left += len(member.channels)
         if member.faults is not None:

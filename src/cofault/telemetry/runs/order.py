@@ -45,11 +45,6 @@ class Survey:
         self._last = int(block.runs[-1]), float(block.times[-1])
 
 
-def by_time(block: Block) -> Block:
-    order = np.lexsort((block.times, block.runs))
-    return block if (order[1:] > order[:-1]).all() else block[order]
-
-
 def repeated(block: Block) -> Bools:
     """Return, for each row of a sorted block but the first, whether it has the time above it."""
     return np.asarray((np.diff(block.times) == 0) & (np.diff(block.runs) == 0))

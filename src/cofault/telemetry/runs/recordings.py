@@ -1,13 +1,14 @@
 """One table to one recording: surveyed first, then streamed if it is in order."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain
 
 import numpy as np
 import polars as pl
 
 from cofault.errors import InputError
+from cofault.telemetry import limits
 from cofault.telemetry.block import Block, Recording, stack
 from cofault.telemetry.chunks import Clock
 from cofault.telemetry.columns import lookalikes
@@ -30,46 +31,43 @@ def open_recording(source: str, name: str, table: Table, options: Options, room:
         frames = table.blocks(table.columns)
         top = next(frames)
     columns = Columns(table, top, time, options)
-    blocks = iter(columns.read(chain([top], frames)))
-    kept = list(islice(blocks, 1))
-    if not kept:
+    blocks = columns.read(chain([top], frames))
+    if (first := next(blocks, None)) is None:
         raise NoTelemetryError("it has no rows of data")
-    suspects = lookalikes.judge(columns.channels(), kept[0], timed=time is not None)
-    if "foreign" in table.notes and table.columns[0] in columns.states:
-        suspects[table.columns[0]] = "the kind of each line"
-    suspects = {column: why for column, why in suspects.items() if column not in columns.kept}
+    suspects = _suspects(columns, first)
     measured = np.array([column not in suspects for column in columns.names])
     if not columns.numbers and not measured.any():
         raise NoTelemetryError("it has times but no readings")
+    # Packets on rows of their own leave holes in every column.
     partial = time is not None and bool(
-        (np.isnan(kept[0].values).mean(axis=0) > 0.02)[measured].all()
+        (np.isnan(first.values).mean(axis=0) > 0.02)[measured].all()
     )
 
-    kept = [*kept, *blocks] if kept[0].values.size * table.block_count <= room else []
-
-    def rows() -> Iterator[Block]:
-        return iter(kept or columns.read(table.blocks(table.columns)))
-
+    fits = table.takes_memory or first.values.size * table.block_count <= room
+    kept = [first, *blocks] if fits else []
     # Order, runs, faults and states must be known before the first chunk is handed out.
     survey = order.Survey()
-    outline = [*columns.keys, *columns.states]
-    for block in kept or (columns.read(table.blocks(outline)) if outline else ()):
+    for block in kept or (chain([first], blocks) if table.block_count == 1 else _outline(columns)):
         survey.see(block)
     runs = columns.runs.spellings if columns.run else [name]
     crowded = time is not None and survey.repeats > order.MANY_REPEATS * survey.rows
     if not survey.in_order or (crowded and (kept or not partial)):
-        whole, runs = _arranged(stack(rows(), "sorted"), runs, columns, suspects, partial)
+        limits.check_whole(survey.rows * len(columns.names), "sorted")
+        whole = stack(kept or columns.read(table.blocks(table.columns)), "sorted")
+        whole, runs = _arranged(whole, runs, columns, suspects, partial)
         kept = [whole]
         survey.span = (whole.times.min(), whole.times.max())
+
+    # Rows that are kept do not need the table, which is then let go.
+    rows = kept.__iter__ if kept else _reread(columns)
 
     def merged() -> Iterator[Block]:
         return (order.aligned(run, measured) for block in rows() for run in block.by_run())
 
-    channels = columns.channels()
     return Recording(
         source=source,
         runs=[*runs, name],  # The last is for rows above the first name in a run column.
-        channels=channels,
+        channels=columns.channels(),
         ignored=columns.ignored | suspects,
         faults=list(columns.faults.known) if columns.label else None,
         clock=time.clock if time else Clock("rows"),
@@ -83,18 +81,37 @@ def open_recording(source: str, name: str, table: Table, options: Options, room:
     )
 
 
+def _suspects(columns: Columns, first: Block) -> dict[str, str]:
+    """Return, with the reason, the channels that seem to measure nothing."""
+    suspects = lookalikes.judge(columns.channels(), first, timed=columns.time is not None)
+    leftmost = columns.table.columns[0]
+    if "foreign" in columns.table.notes and leftmost in columns.states:
+        suspects[leftmost] = "the kind of each line"
+    return {column: why for column, why in suspects.items() if column not in columns.kept}
+
+
+def _outline(columns: Columns) -> Iterator[Block]:
+    """Read all but the numbers, which are most of the work."""
+    wanted = [*columns.keys, *columns.states]
+    return columns.read(columns.table.blocks(wanted) if wanted else ())
+
+
+def _reread(columns: Columns) -> Callable[[], Iterator[Block]]:
+    return lambda: columns.read(columns.table.blocks(columns.table.columns))
+
+
 def _arranged(
     block: Block, runs: list[str], columns: Columns, suspects: dict[str, str], partial: bool
 ) -> tuple[Block, list[str]]:
     """Sort the rows. Where times collide, find the runs or the rate that are left unsaid."""
     notes, time = columns.table.notes, columns.time
     if time is None:
-        return order.by_time(block), runs
+        return block.by_time(), runs
     if period := time.period:
         days = [np.unwrap(run.times, period=period, discont=0.8 * period) for run in block.by_run()]
         block = replace(block, times=np.concatenate(days))
     measured = np.array([column not in suspects for column in columns.names])
-    ordered = order.by_time(block)
+    ordered = block.by_time()
     clashing = order.clashes(ordered, measured) > order.MANY_REPEATS
 
     if clashing and (owner := _owner(ordered, columns)):
@@ -107,7 +124,7 @@ def _arranged(
         states = columns.states[owner].spellings if owner in columns.states else None
         suspects[owner] = "names the runs"
         names = [states[int(value)] if states else f"{value:g}" for value in values]
-        return order.by_time(replace(block, runs=codes)), names
+        return replace(block, runs=codes).by_time(), names
 
     copies = not clashing and order.repeated(ordered).mean() > order.MANY_REPEATS / 3
     copies &= order.clashes(ordered, measured) == 0
@@ -125,7 +142,7 @@ def _arranged(
                 f"many rows give other readings for the same {time.columns[0]};"
                 " pass --time with a finer column, or --run with one that tells recordings apart"
             )
-        ordered = order.by_time(block[::-1]) if falls.any() else ordered
+        ordered = block[::-1].by_time() if falls.any() else ordered
         ordered = stack(map(order.spread, ordered.by_run()), "sorted")
         notes["coarse"] = "the stamps are coarser than the rate, so rows were spaced out evenly"
     if falls.any():
