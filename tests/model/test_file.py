@@ -27,20 +27,40 @@ def saved(model, tmp_path_factory):
     return path
 
 
-def rewritten(path, change):
-    """Return a copy of a model file whose members have gone through `change`."""
+def rewritten(path, change, *, forge=True, packing=zipfile.ZIP_STORED):
+    """Return a copy of a model file whose members have gone through `change`.
+
+    A forged copy has the digest of its new contents.
+    """
     copy = path.with_name("changed.cofault")
-    with zipfile.ZipFile(path) as old, zipfile.ZipFile(copy, "w") as new:
-        for name in old.namelist():
-            new.writestr(name, change(name, old.read(name)))
+    with zipfile.ZipFile(path) as old, zipfile.ZipFile(copy, "w", packing) as new:
+        members = {name: change(name, old.read(name)) for name in old.namelist()}
+        if forge:
+            del members["digest"]
+            members["digest"] = file.digest(members)
+        for name, data in members.items():
+            new.writestr(name, data)
     return copy
 
 
 def with_index(path, **fields):
     def change(name, data):
-        return json.dumps(json.loads(data) | fields) if name == "model.json" else data
+        return json.dumps(json.loads(data) | fields).encode() if name == "model.json" else data
 
     return rewritten(path, change)
+
+
+def npy(array):
+    data = io.BytesIO()
+    np.save(data, array, allow_pickle=True)
+    return data.getvalue()
+
+
+def npy_header(shape, kind="<f8"):
+    data = io.BytesIO()
+    header = {"descr": kind, "fortran_order": False, "shape": shape}
+    np.lib.format.write_array_header_1_0(data, header)
+    return data.getvalue()
 
 
 def test_a_loaded_model_is_the_saved_one(model, saved):
@@ -84,18 +104,60 @@ def test_a_pickled_array_is_refused_and_not_run(saved, tmp_path):
         def __reduce__(self):
             return (tmp_path / "sprung").touch, ()
 
-    payload = io.BytesIO()
-    np.save(payload, np.array([Trap()]), allow_pickle=True)
-    trapped = rewritten(saved, lambda name, data: payload.getvalue() if name == "0.npy" else data)
+    payload = npy(np.array([Trap()]))
+    trapped = rewritten(saved, lambda name, data: payload if name == "0.npy" else data)
     with pytest.raises(cofault.ModelFileError):
         cofault.load(trapped)
     assert not (tmp_path / "sprung").exists()
 
 
-def test_a_file_that_unpacks_past_the_limit_is_refused(saved, monkeypatch):
+def test_a_model_past_the_limit_is_neither_read_nor_written(model, saved, monkeypatch):
     monkeypatch.setattr(file, "MAX_UNPACKED_BYTES", 1000)
-    with pytest.raises(cofault.ModelFileError, match="unpacks to more than"):
+    with pytest.raises(cofault.ModelFileError, match="unpacks past the limit"):
         cofault.load(saved)
+    with pytest.raises(cofault.ModelFileError, match="past the limit"):
+        model.save(saved)
+
+
+def test_a_file_packed_anew_still_opens(model, saved):
+    copy = rewritten(saved, lambda _, data: data, forge=False, packing=zipfile.ZIP_DEFLATED)
+    assert cofault.load(copy).diagnose(RUN) == model.diagnose(RUN)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda array: array.ravel()[1:],
+        lambda array: array[None],
+        lambda array: array.astype(np.complex128),
+        lambda array: np.full_like(array, 99),
+    ],
+)
+def test_a_file_with_an_edited_array_is_refused(saved, edit):
+    def change(name, data):
+        return npy(edit(np.load(io.BytesIO(data)))) if name == "0.npy" else data
+
+    with pytest.raises(cofault.ModelFileError, match="changed since it was saved"):
+        cofault.load(rewritten(saved, change, forge=False))
+
+
+@pytest.mark.parametrize(
+    ("member", "content"),
+    [
+        ("0.npy", npy_header((10**12,))),
+        ("0.npy", npy_header((10**18,), "|V0")),
+        ("0.npy", npy_header((10**30, 0))),
+        ("0.npy", npy_header((-1,))),
+        ("0.npy", b""),
+        ("model.json", b"[" * 100_000),
+        ("model.json", b"[]"),
+        ("model.json", b" " * (65 << 20)),
+    ],
+    ids=lambda value: str(len(value)),
+)
+def test_a_forged_size_or_depth_is_refused(saved, member, content):
+    with pytest.raises(cofault.ModelFileError):
+        cofault.load(rewritten(saved, lambda name, data: content if name == member else data))
 
 
 @settings(max_examples=60, deadline=None, derandomize=True)

@@ -159,8 +159,9 @@ def _numeric_reader(cells: pl.Series, unit: str | None, comma: bool) -> TimeRead
         parsed = cells if cells.dtype.is_numeric() else numerals.read(written(cells))
         return parsed.cast(pl.Float64).to_numpy()
 
-    values = np.unique(numbers(cells))
+    values = np.sort(numbers(cells))
     values = values[np.isfinite(values)]
+    values = values[np.diff(values, prepend=np.nan) != 0]  # `np.unique` costs 7 ms of imports.
     unit = numerals.unit or unit
     scale = (seconds_in(unit) if unit else _SECONDS.get(words(column).rpartition(" ")[2])) or 1.0
     clock, convert = _meaning(column, values, unit, scale)

@@ -41,6 +41,7 @@ def open_parquet(path: Path) -> Table:
             frame = pl.concat([p.slice(start, size).collect() for p in parts], how="horizontal")
             frame = pick(frame if wanted is columns else _flat(frame), columns)
             yield from frame.iter_slices(block_rows(len(names)))
+            del frame
 
     return Table(names, blocks, rows // block_rows(len(names)) + 1)
 
