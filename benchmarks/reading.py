@@ -45,13 +45,13 @@ def write(path: Path, rows: int, channels: int, run_rows: int | None, stamped: b
     table.write_csv(path, datetime_format="%Y-%m-%dT%H:%M:%S")
 
 
-def measure(script: str, path: Path) -> tuple[float, float, float]:
-    """Return the seconds, the CPU seconds and the peak megabytes of one process."""
+def measure(*arguments: object) -> tuple[float, float, float]:
+    """Return the seconds, the CPU seconds and the peak megabytes of one Python process."""
     start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-c", script, path])
+    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
-        raise SystemExit(f"{script!r} failed")
+        raise SystemExit(f"{arguments} failed")
     return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
@@ -75,7 +75,7 @@ def main() -> None:
             with ProcessPoolExecutor(1) as pool:
                 pool.submit(write, path, *case).result()
             scripts = (POLARS_WITH_DATES if case[-1] else POLARS, COFAULT)
-            trials = [[measure(s, path) for s in scripts] for _ in range(arguments.repeats)]
+            trials = [[measure("-c", s, path) for s in scripts] for _ in range(arguments.repeats)]
             theirs, ours = (list(map(min, *side, side[0])) for side in zip(*trials, strict=True))
             size = path.stat().st_size / 1e6
             times = f"{theirs[0]:.2f} | {ours[0]:.2f} | {ours[0] / theirs[0]:.2f}"
