@@ -2,7 +2,7 @@
 
     python benchmarks/naming.py DATA [TRIAL]...
 
-The trials are tep, one-run, hydraulic, power, mild, unseen and constants.
+The trials are tep, one-run, hydraulic, power, mild, one-example, unseen and constants.
 DATA holds the folders tep and hydraulic. Test channels are renamed, reordered and rescaled together
 with the training ones. Without trials named, all but `constants` run.
 """
@@ -136,6 +136,17 @@ def mild(data):
     return power(data, seeds=[20, 22], mild=True)
 
 
+def one_example(data, seeds=range(60, 70, 2)):
+    """Our own simulator with one run of each fault, whose severity the new runs seldom share."""
+    scores = []
+    for seed in seeds:
+        runs = (simulate_power(f, runs=1 if f else 10, seed=seed) for f in SCENARIOS[:5])
+        test = pl.concat(simulate_power(f, runs=2, seed=seed + 1) for f in SCENARIOS[1:])
+        scores.append(evaluate(cofault.fit(pl.concat(runs)), test))
+    yield "simulator, one run per fault: 1 to 3 faults", pooled(one.exact_match for one in scores)
+    yield "simulator, one run per fault: a wrong name", pooled(one.wrong_names for one in scores)
+
+
 def shaken(data, seed):
     """Move every fractional constant of naming at once, each a quarter up or down at random."""
     for found in pkgutil.walk_packages(superposition.__path__, f"{superposition.__name__}."):
@@ -162,7 +173,7 @@ def constants(data, draws=4):
 
 TRIALS = {
     trial.__name__.replace("_", "-"): trial
-    for trial in (tep, one_run, hydraulic, power, mild, unseen)
+    for trial in (tep, one_run, hydraulic, power, mild, one_example, unseen)
 }
 
 

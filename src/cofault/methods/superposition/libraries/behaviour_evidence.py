@@ -42,6 +42,8 @@ LEAST_EFFECT = 0.5
 MOST_MISFIT, LEAST_MISFIT = 0.48, 0.25
 """The misfit allowed to a name for each root of its gain, and the misfit that any name has."""
 NOVEL_RATIO = 2.5
+LONE_PLAY = 0.3
+"""One example does not show how a fault varies, so each channel may miss by this share of it."""
 
 
 def _kind(part: Part) -> Part:
@@ -158,6 +160,10 @@ class BehaviourEvidence:
             # The true severity lies between those tried.
             shift = part.severity / 10 * seen.own[_kind(part)].mean
             play += np.outer(shift, shift)
+            if self._signatures[part.pattern].examples == 1:
+                own = seen.own[_kind(part)]
+                effect = self._space.channel_by_channel(own.spread + np.outer(own.mean, own.mean))
+                play += (LONE_PLAY * max(part.severity, 1)) ** 2 * effect
         error, white = seen.mean - mean, whitener(spread + play)
         ratios, axes = np.linalg.eigh(white.T @ (seen.spread + np.outer(error, error)) @ white)
         by_channel = self._space.channel_shares((spread + play) @ white @ axes[:, -1])

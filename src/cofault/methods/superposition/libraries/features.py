@@ -46,6 +46,12 @@ class FeatureSpace:
         """Return how much each channel must move for the features to move in a direction."""
         return np.asarray(((direction @ self._back) ** 2).reshape(VIEWS, -1).sum(axis=0))
 
+    def channel_by_channel(self, moment: Floats) -> Floats:
+        """Return what a second moment would be if each channel did its part independently."""
+        channel = np.arange(len(self.projection)) % (len(self.projection) // VIEWS)
+        apart = (self._back.T @ moment @ self._back) * (channel[:, None] == channel)
+        return np.asarray(self.projection.T @ apart @ self.projection)
+
     @cached_property
     def _back(self) -> Floats:
         return np.linalg.solve(self.projection.T @ self.projection, self.projection.T)
