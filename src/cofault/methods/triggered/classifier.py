@@ -1,0 +1,96 @@
+"""Each agent's softmax network, which names its own and its neighbours' faults."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from cofault.healthy.columns import mean_of, zero_filled
+from cofault.methods.network import Network, softmax
+from cofault.methods.triggered.predictor import Scaler
+from cofault.types import Floats, Ints
+
+NORMAL = -1
+"""The class of a false trigger. Any other is the position of a fault."""
+
+_UNITS = 32
+_LEEWAY = 2.0
+_HEARSAY = 0.05
+"""How often a neighbour is taken to be wrong, so that it cannot overrule an agent that is sure."""
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """Reads the summaries of one agent's recordings.
+
+    Attributes
+    ----------
+    examples, labels
+        The standardised training summaries, and their classes.
+    reach : (classes,)
+        How far from its nearest example a recording may lie and still be given the name.
+    """
+
+    scaler: Scaler
+    network: Network
+    examples: Floats
+    labels: Ints
+    reach: Floats
+
+    @classmethod
+    def learn(cls, summaries: Floats, labels: Ints) -> Self:
+        """Learn from (examples, parts, features) summaries, of at least two classes."""
+        from scipy.spatial.distance import cdist
+        from sklearn.neural_network import MLPClassifier
+
+        flat = summaries.reshape(len(labels), -1)
+        flat = np.where(np.isnan(flat), mean_of(flat), flat)
+        # Features are logarithms, so one that hardly varies is not worth magnifying.
+        scaler = Scaler(flat.mean(axis=0), np.maximum(flat.std(axis=0), 0.2))
+        examples = scaler(flat)
+        # Copies without the last part stand for runs that end early.
+        cut_short = examples * (np.arange(flat.shape[1]) < flat.shape[1] - summaries.shape[2])
+        estimator = MLPClassifier(
+            hidden_layer_sizes=(_UNITS,), activation="tanh", solver="lbfgs", alpha=0.3, max_iter=100
+        )
+        network = Network.train(estimator, np.vstack([examples, cut_short]), np.tile(labels, 2))
+
+        reach = []
+        for label in np.unique(labels):
+            own = examples[labels == label]
+            apart = cdist(own, own) + np.diag(np.full(len(own), np.inf))
+            reach.append(_LEEWAY * apart.min(axis=1).max() / np.sqrt(flat.shape[1]))
+        return cls(scaler, network, examples, labels, np.clip(reach, 0.5, 2))
+
+    @property
+    def classes(self) -> Ints:
+        return np.unique(self.labels)
+
+    def chances(self, summary: Floats) -> Floats:
+        return softmax(self.network(zero_filled(self.scaler(summary.reshape(1, -1))))[0])
+
+    def resembles(self, summary: Floats, label: int) -> bool:
+        """Softmax names whatever it is shown, so a name also needs an example close by."""
+        gaps = self.examples[self.labels == label] - self.scaler(summary.ravel())
+        return bool(np.sqrt(mean_of(gaps.T**2).min()) <= self.reach[self.classes == label][0])
+
+
+def pool(classifiers: Sequence[Classifier], summaries: Sequence[Floats], fired: int) -> Floats:
+    """Multiply the chances of the agent that `fired` by those of the others that recorded."""
+    chances = classifiers[fired].chances(summaries[fired])
+    for at, (classifier, summary) in enumerate(zip(classifiers, summaries, strict=True)):
+        if at != fired and not np.isnan(summary[:-1]).any():
+            chances *= _HEARSAY + classifier.chances(summary)
+            chances /= chances.sum()
+    return chances
+
+
+def decide(
+    classifiers: Sequence[Classifier], summaries: Sequence[Floats], fired: int
+) -> tuple[int | None, Floats]:
+    """Return the class of a recording, or None if it is like none, and the chance of each."""
+    own, chances = classifiers[fired], pool(classifiers, summaries, fired)
+    label = int(own.classes[chances.argmax()])
+    sure = chances.max() > (0.9 if label == NORMAL else 0.3)
+    return label if sure and own.resembles(summaries[fired], label) else None, chances

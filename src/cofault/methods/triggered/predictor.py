@@ -1,0 +1,102 @@
+"""One agent's next state, from its last two and its present inputs."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from cofault.methods.network import Network, multiply
+from cofault.types import Floats
+
+UNITS = (8, 16, 32)
+RATES = (0.01, 0.003, 0.001)
+_MOST_ROWS = 8000
+_STEPS, _BATCH_ROWS = 1000, 200
+_RIDGE = 1e-6
+
+
+@dataclass(frozen=True)
+class Scaler:
+    """Brings each column to mean 0 and deviation 1. A constant one is only centred."""
+
+    centre: Floats
+    scale: Floats
+
+    @classmethod
+    def learn(cls, values: Floats) -> Self:
+        moves = np.ptp(values, axis=0) > 0
+        centre = np.where(moves, values.mean(axis=0), values[0])
+        return cls(centre, np.where(moves, values.std(axis=0), 1))
+
+    def __call__(self, values: Floats) -> Floats:
+        return (values - self.centre) / self.scale
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A network that was tried, and its held-out RMSE in deviations of a linear predictor."""
+
+    units: int
+    rate: float
+    rmse: float
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """Maps what is known before a row to the change of each state in it.
+
+    A linear map takes what it can and the network learns the rest, so that a few hidden units
+    serve an agent of many channels, and a state just outside the training range is no fault.
+    """
+
+    scaler: Scaler
+    linear: Floats
+    offset: Floats
+    rest_scale: Floats
+    network: Network
+    trials: tuple[Trial, ...]
+
+    @classmethod
+    def learn(cls, taught: tuple[Floats, Floats], held_out: tuple[Floats, Floats]) -> Self:
+        """Choose the size, and then the learning rate, by RMSE. Each pair is (known, changes)."""
+        from sklearn.neural_network import MLPRegressor
+
+        scaler, offset = Scaler.learn(taught[0]), taught[1].mean(axis=0)
+        known, changes = scaler(taught[0]), taught[1] - offset
+        ridge = (_RIDGE * len(known) + 1e-3) * np.eye(known.shape[1])
+        linear = np.linalg.solve(known.T @ known + ridge, known.T @ changes)
+        rest = changes - known @ linear
+        rest_scale = rest.std(axis=0)
+        unit = np.where(rest_scale > 0, rest_scale, 1)
+        unseen = scaler(held_out[0])
+        unseen_rest = (held_out[1] - offset - unseen @ linear) / unit
+        some = np.random.default_rng(0).permutation(len(known))[:_MOST_ROWS]
+        batch = min(_BATCH_ROWS, len(some))
+        networks: dict[Trial, Network] = {}
+
+        def attempt(units: int, rate: float) -> None:
+            estimator = MLPRegressor(
+                hidden_layer_sizes=(units,),
+                activation="tanh",
+                # Holds a network to the linear map where it has few rows to go by.
+                alpha=5 * known.shape[1] * batch / len(some),
+                batch_size=batch,
+                learning_rate_init=rate,
+                max_iter=_STEPS * batch // len(some),
+            )
+            network = Network.train(estimator, known[some], rest[some] / unit)
+            rmse = np.sqrt(np.mean((unseen_rest - network(unseen)) ** 2))
+            networks[Trial(units, rate, float(rmse))] = network
+
+        def best() -> Trial:
+            return min(networks, key=lambda trial: trial.rmse)
+
+        for units in UNITS:
+            attempt(units, RATES[0])
+        for rate in RATES[1:]:
+            attempt(best().units, rate)
+        return cls(scaler, linear, offset, rest_scale, networks[best()], tuple(networks))
+
+    def __call__(self, known: Floats) -> Floats:
+        scaled = self.scaler(known)
+        return self.offset + multiply(scaled, self.linear) + self.rest_scale * self.network(scaled)
