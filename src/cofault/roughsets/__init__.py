@@ -5,6 +5,7 @@ The model is that of Mathematics 2022, 10(19), 3414, doi:10.3390/math10193414.
 
 from typing import TYPE_CHECKING, Any
 
+from cofault.roughsets.discernibility import DiscernibilityReducts, discernibility_reducts
 from cofault.roughsets.models import METHODS, RoughSetModel, rough_set_model
 from cofault.roughsets.reduction import Reduct, find_reduct, signature
 from cofault.roughsets.regions import Regions, find_regions
@@ -16,11 +17,13 @@ if TYPE_CHECKING:
 __all__ = [
     "METHODS",
     "ComparisonReducer",
+    "DiscernibilityReducts",
     "FuzzyNeighborhoodReducer",
     "Reduct",
     "Regions",
     "RoughSetModel",
     "Step",
+    "discernibility_reducts",
     "find_reduct",
     "find_regions",
     "rough_set_model",
