@@ -7,6 +7,7 @@ from cofault.errors import CofaultError, InputError, ModelFileError
 from cofault.findings import ChannelEvidence, Diagnosis, Finding
 
 if TYPE_CHECKING:
+    from cofault import report
     from cofault.model import Model, fit, load
     from cofault.telemetry import read
 
@@ -21,6 +22,7 @@ __all__ = [
     "fit",
     "load",
     "read",
+    "report",
 ]
 
 # Imported on first use, so that `cofault --help` loads no numerical library.
@@ -28,6 +30,8 @@ _HOMES = {"Model": "model", "fit": "model", "load": "model", "read": "telemetry"
 
 
 def __getattr__(name: str) -> Any:
+    if name == "report":
+        return import_module("cofault.report")
     if name not in _HOMES:
         raise AttributeError(f"module 'cofault' has no attribute {name!r}")
     return getattr(import_module(f"cofault.{_HOMES[name]}"), name)

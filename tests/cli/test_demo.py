@@ -9,6 +9,8 @@ def test_the_demo_names_a_triple_and_its_files_repeat_that(cli, tmp_path):
 
     written = json.loads((tmp_path / "new" / "folder" / "demo-diagnosis.json").read_text())
     assert written["runs"][0]["faults"] == ["F1", "F2", "F4"]
+    page = (tmp_path / "new" / "folder" / "demo-report.html").read_text(encoding="utf-8")
+    assert "<h1>3 faults: F1, F2, F4</h1>" in page
     (command,) = re.findall(r"\$ cofault (diagnose .*)", result.out)
     assert cli(*command.split(), "--json").json() == written
 

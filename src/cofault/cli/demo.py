@@ -30,11 +30,13 @@ def demo(
     """Name three simultaneous faults of a simulated satellite."""
     from cofault.evaluation import read_truths
     from cofault.model import fit
+    from cofault.report import of_diagnosis
     from cofault.simulators import POWER_FAULTS, simulate_power
     from cofault.telemetry import read
 
     history, triple = out / "demo-history.csv", out / "demo-pass.csv"
     model_file, result = out / "demo.cofault", out / "demo-diagnosis.json"
+    page = out / "demo-report.html"
     with writing(out):
         out.mkdir(parents=True, exist_ok=True)
 
@@ -53,9 +55,11 @@ def demo(
     show(*table(((f, f"since {moment(t)}") for f, t in truth.onsets.items()), indent=2))
     diagnoses = model.diagnose(triple)
     show("", f"$ cofault diagnose {model_file} {triple}", *describe_diagnoses(diagnoses, model))
+    of_diagnosis(model, triple, diagnoses).save(page)
     with writing(result):
         result.write_text(as_json(as_document(diagnoses)) + "\n")
     tell("", f"wrote the telemetry, the model and the diagnosis to {out}")
+    tell(f"open the report in a browser: {page}")
 
 
 def _as_exported(tables: list["pl.DataFrame"]) -> "pl.DataFrame":

@@ -13,6 +13,7 @@ from cofault.types import Floats, Ints
 
 BAND_SPREADS = 3
 """The band of a method that knows only the spread of its healthy errors."""
+_ROUNDING = 1e-3
 
 
 class Baseline(Protocol):
@@ -45,7 +46,13 @@ def usual(baseline: Baseline, seen: Seen, columns: Ints) -> Reference:
 
 
 class WatchedBaseline:
-    """The values that the model of health expects. Nothing is judged, so it is quick."""
+    """The values that the model of health expects. Nothing is judged, so it is quick.
+
+    Attributes
+    ----------
+    switches : (channels,)
+        Whether a channel moves between two levels, so that it seldom reads its usual value.
+    """
 
     def __init__(self, health: Health, watch: object, channel_count: int) -> None:
         self._health, self._stream = health, Stream(health, (Channel(""),) * channel_count)
@@ -53,7 +60,10 @@ class WatchedBaseline:
         self._place = np.zeros(channel_count, int)
         self._place[health.watched] = np.arange(len(health.watched))
         # The range of the healthy training rows. A channel that never moved gets some room too.
-        self._low, self._high = np.minimum(health.views.low, -1), np.maximum(health.views.high, 1)
+        views, rounding = health.views, health.steps / 2 + _ROUNDING
+        self._low = np.minimum(views.low - rounding, -1)
+        self._high = np.maximum(views.high + rounding, 1)
+        self.switches = np.isin(np.arange(channel_count), health.watched[views.levels.columns])
         self.band = np.full(channel_count, np.nan)
         self.band[health.watched] = np.maximum(-self._low, self._high) * health.scale
 
@@ -99,6 +109,7 @@ class WatchedBaseline:
 
     def _see(self, readings: Iterable[Reading]) -> Seen:
         none = np.empty((0, len(self.band)))
+        parts: list[tuple[Floats, Floats, Floats, Ints]]
         parts = [(np.empty(0), none, none, np.empty(0, int))]
         for reading in readings:
             checked = reading.checked[:, None] & ~np.isnan(reading.values + self.band)

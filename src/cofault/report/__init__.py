@@ -2,5 +2,6 @@
 
 from cofault.report.diagnosis import inputs_of, of_diagnosis
 from cofault.report.page import Report, check_target
+from cofault.report.scores import of_comparison, of_evaluation
 
-__all__ = ["Report", "check_target", "inputs_of", "of_diagnosis"]
+__all__ = ["Report", "check_target", "inputs_of", "of_comparison", "of_diagnosis", "of_evaluation"]

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from cofault.findings import Finding
-from cofault.report.tracing import Plot, Trace, context, seconds
+from cofault.report.closeup import Plot, context, seconds
+from cofault.report.tracing import Trace
 from cofault.types import Floats
 from cofault.wording import bare, diagnoses
 
-_MOST_LANES = 12
+_MOST_LANES, _MOST_ONSETS = 12, 6
 _LARGEST = 1e37
 _GAP = 5
 """A line is broken where its rows are so many times further apart than usual."""
@@ -41,15 +42,20 @@ class Figure:
     lanes: Sequence[str] = ()
 
 
-def plots(trace: Trace, at: int | None, finding: Finding | None = None) -> Figure | None:
-    """Return the figure of a finding, or of a run without any."""
+def plots(trace: Trace, at: int | None, findings: Sequence[Finding]) -> Figure | None:
+    """Return the figure of one of a run's findings, or of a run without any."""
     if not (drawn := trace.plots.get(at)):
         return None
     data = _axis(trace) | {"plots": [_data(plot, trace.step) for plot in drawn]}
-    if finding:
+    if at is not None:
+        finding = findings[at]
         start, end = _span(finding, trace)
         detected = seconds(finding.detected, trace.clock)
         data["finding"] = {"start": start, "detected": detected, "end": end}
+        # What else began in the run explains the other steps in a plot.
+        others = enumerate(findings if len(findings) <= _MOST_ONSETS else (), 1)
+        onsets = ((number, seconds(other.start, trace.clock)) for number, other in others)
+        data["others"] = [(number, onset) for number, onset in onsets if onset != start]
         data["lasts"] = finding.end is None
         data["views"] = {
             "finding": context(start, end, trace.step),
@@ -92,7 +98,7 @@ def _is_stated(plot: Plot) -> bool:
     if plot.evidence is None or diagnoses.is_spread(plot.evidence) or plot.channel.states:
         return False
     figures = plot.evidence.observed + plot.evidence.expected
-    return math.isfinite(figures) and (not plot.agrees or plot.outside < 0.25)
+    return math.isfinite(figures) and (not plot.agrees or plot.outside < 0.5)
 
 
 def _panel(plot: Plot) -> Panel:

@@ -11,15 +11,25 @@ from functools import cache
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 from zipfile import is_zipfile
 
 import jinja2
 from markupsafe import Markup
 
+from cofault import wording
 from cofault.errors import InputError
 from cofault.storage import replacing
-from cofault.wording import printable
+
+
+class Unreadable(Protocol):
+    """A file that gave no result, or only part of one. `error` names it, and the cause."""
+
+    @property
+    def source(self) -> str: ...
+
+    @property
+    def error(self) -> str: ...
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,12 +47,12 @@ class Report:
     inputs: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
-        return f"<cofault report: {printable(self.title)}>"
+        return f"<cofault report: {wording.printable(self.title)}>"
 
     def _repr_html_(self) -> str:
         """A sandboxed frame keeps the page's styles and scripts apart from the notebook's."""
         return (
-            f'<iframe title="{html.escape(printable(self.title))}" sandbox="allow-scripts"'
+            f'<iframe title="{html.escape(wording.printable(self.title))}" sandbox="allow-scripts"'
             ' style="width: 100%; height: 720px; border: 1px solid #ccc; resize: vertical"'
             f' srcdoc="{self.html.replace("&", "&amp;").replace(chr(34), "&quot;")}"></iframe>'
         )
@@ -97,6 +107,7 @@ def render(template: str, title: str, figures: Sequence[Any] = (), **context: An
             allowed_scripts=" ".join(f"'sha256-{digest}'" for digest in hashes),
             figure_data=Markup(data),
             version=version("cofault"),
+            wording=wording,
             **context,
         )
     )
@@ -108,7 +119,7 @@ def _templates() -> jinja2.Environment:
         loader=jinja2.PackageLoader("cofault.report"),
         autoescape=True,
         # Control characters in a name could hide or reorder the text about it.
-        finalize=lambda value: printable(value) if type(value) is str else value,
+        finalize=lambda value: wording.printable(value) if type(value) is str else value,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -15,7 +15,10 @@ from cofault.telemetry.sources import Source
 
 
 def reread(
-    telemetry: Telemetry, diagnoses: Sequence[Diagnosis], wanted: Collection[int]
+    telemetry: Telemetry,
+    diagnoses: Sequence[Diagnosis],
+    wanted: Collection[int],
+    unreadable: Collection[str],
 ) -> Iterator[tuple[int, Run, Iterable[Chunk]]]:
     """Yield the wanted runs that can still be read, each with its position in `diagnoses`."""
     met: Counter[tuple[str, str]] = Counter()
@@ -26,9 +29,8 @@ def reread(
         if place in wanted:
             places[diagnosis.source, diagnosis.run, met[diagnosis.source, diagnosis.run]] = place
     met.clear()
-    for part in _parts(telemetry, {diagnoses[place].source for place in wanted}):
-        if not places:
-            return
+    for sources in _read_together(telemetry.sources, diagnoses, wanted, unreadable):
+        part = replace(telemetry, sources=sources, log=None)
         with suppress(InputError):
             for run, chunks in groupby(part.chunks(), key=lambda chunk: chunk.run):
                 met[run.source, run.name] += 1
@@ -38,14 +40,27 @@ def reread(
                     return
 
 
-def _parts(telemetry: Telemetry, names: set[str]) -> Iterator[Telemetry]:
-    sources = [source for source in telemetry.sources if _can_be_reread(source)]
-    if names <= {source.name for source in sources}:
-        for source in sources:
-            if source.name in names:
-                yield replace(telemetry, sources=(source,), log=None)
-    else:
-        yield replace(telemetry, sources=tuple(sources), log=None)
+def _read_together(
+    sources: Sequence[Source],
+    diagnoses: Sequence[Diagnosis],
+    wanted: Collection[int],
+    unreadable: Collection[str],
+) -> Iterator[tuple[Source, ...]]:
+    """Yield each wanted file alone, and then all those that may have been joined into runs."""
+    names = {source.name for source in sources}
+    homes = [_home(diagnosis.source, names) for diagnosis in diagnoses]
+    needed, sources = {homes[place] for place in wanted}, list(filter(_can_be_reread, sources))
+    yield from ((source,) for source in sources if source.name in needed)
+    if None in needed:
+        apart = {*homes, *(_home(name, names) for name in unreadable)}
+        yield tuple(source for source in sources if source.name not in apart)
+
+
+def _home(source: str, names: set[str]) -> str | None:
+    """Return the one file that a run came from, which may be an archive with the run inside."""
+    while source and source not in names:
+        source = source.rpartition("/")[0]
+    return source or None
 
 
 def _can_be_reread(source: Source) -> bool:

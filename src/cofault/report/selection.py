@@ -6,17 +6,14 @@ from dataclasses import dataclass
 
 from cofault.findings import Diagnosis, Finding
 
-MOST_RUNS = 1000
-MOST_FINDINGS = 1500
-MOST_FIGURES = 120
-CHANNELS_OF_FINDING = 3
-CHANNELS_OF_QUIET_RUN = 4
+CHANNELS_OF_FINDING, CHANNELS_OF_QUIET_RUN = 3, 4
 
-_MOST_QUIET_FIGURES = 6
+_RUNS, _FINDINGS, _PLOTS, _POINTS = 1000, 1500, 400, 110_000
+"""The most on a page. A point takes 16 to 32 bytes, beside about 5 MB of Plotly."""
 _LEAST_LISTED, _LEAST_PLOTTED, _MOST_PLOTTED = 3, 4, 30
 """Of one run's findings."""
-_POINTS, _MOST_POINTS_OF_PLOT = 100_000, 10_000
-"""A point takes 32 bytes of the page at most, beside about 5 MB of Plotly."""
+_QUIET_RUNS_PLOTTED = 6
+_POINTS_OF_PLOT = 10_000
 _VERDICTS = ("faulty", "inconclusive", "healthy")
 
 
@@ -30,35 +27,37 @@ class Choice:
         Positions among its findings, in order.
     surveyed
         Whether it has no finding, and its channels are shown instead.
+    channels, points
+        The most plots of a finding, and the most points of a plot.
     """
 
     place: int
     listed: tuple[int, ...]
     plotted: tuple[int, ...]
     surveyed: bool
+    channels: int
+    points: int
 
 
-def choose(diagnoses: Sequence[Diagnosis]) -> list[Choice]:
-    """Return the runs to show, the worst first."""
-    places = sorted(range(len(diagnoses)), key=lambda at: _severity(diagnoses[at]))[:MOST_RUNS]
-    faulty = [diagnoses[place] for place in places if diagnoses[place].findings]
-    listed = _share_out(MOST_FINDINGS, [len(d.findings) for d in faulty], _LEAST_LISTED)
-    plotted = _share_out(MOST_FIGURES, [min(n, _MOST_PLOTTED) for n in listed], _LEAST_PLOTTED)
+def choose(diagnoses: Sequence[Diagnosis], shrink: int = 1) -> list[Choice]:
+    """Return the runs to show, the worst first. Every limit of the page is divided by `shrink`."""
+    places = sorted(range(len(diagnoses)), key=lambda at: _severity(diagnoses[at]))
+    places = places[: _RUNS // shrink]
+    needs = [len(diagnoses[place].findings) for place in places]
+    listed = _share_out(_FINDINGS // shrink, needs, _LEAST_LISTED)
+    plotted = _share_out(_PLOTS // shrink, [min(n, _MOST_PLOTTED) for n in listed], _LEAST_PLOTTED)
+    surveyed = [place for place in places if not diagnoses[place].findings][:_QUIET_RUNS_PLOTTED]
+    # One plot for each of many findings says more than three for a few.
+    channels = min(_PLOTS // shrink // max(sum(plotted), 1), CHANNELS_OF_FINDING)
+    plots = sum(plotted) * channels + len(surveyed) * CHANNELS_OF_QUIET_RUN
+    points = min(_POINTS // shrink // max(plots, 1), _POINTS_OF_PLOT)
+
     choices = []
-    for place, diagnosis, *counts in zip(places, faulty, listed, plotted, strict=False):
-        ranked = _strongest_first(diagnosis.findings)
+    for place, *counts in zip(places, listed, plotted, strict=True):
+        ranked = _strongest_first(diagnoses[place].findings)
         shown, drawn = (tuple(sorted(ranked[:count])) for count in counts)
-        choices.append(Choice(place, shown, drawn, surveyed=False))
-    quiet = enumerate(places[len(faulty) :])
-    return choices + [Choice(place, (), (), at < _MOST_QUIET_FIGURES) for at, place in quiet]
-
-
-def points_of_plot(choices: Sequence[Choice]) -> int:
-    plots = sum(
-        len(choice.plotted) * CHANNELS_OF_FINDING + choice.surveyed * CHANNELS_OF_QUIET_RUN
-        for choice in choices
-    )
-    return min(_POINTS // max(plots, 1), _MOST_POINTS_OF_PLOT)
+        choices.append(Choice(place, shown, drawn, place in surveyed, channels, points))
+    return choices
 
 
 def _severity(diagnosis: Diagnosis) -> tuple[float, ...]:

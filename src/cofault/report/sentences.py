@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cofault.findings import Diagnosis, Finding
+from cofault.findings import Diagnosis, Finding, Time
 from cofault.model import Model
 from cofault.phrases import listing
 from cofault.report.survey import Survey
@@ -31,7 +31,7 @@ class ChannelTable(NamedTuple):
 
 def headline(diagnosis: Diagnosis) -> str:
     if diagnosis.verdict == "healthy":
-        return "No fault found" + (" in what could be checked" if diagnosis.notes else "")
+        return "No fault found" + (" in what was checked" if diagnosis.notes else "")
     if diagnosis.verdict == "inconclusive":
         return "Too little could be checked to call this run healthy"
     return f"{diagnoses.verdict(diagnosis)}: {names(diagnosis)}"
@@ -55,18 +55,24 @@ def extent(trace: Trace) -> str:
     return f"{rows} over {duration(survey.last - survey.first)}, from {first} to {last}"
 
 
-def course(finding: Finding) -> str:
-    end = "and still there when the run ends"
+def course(finding: Finding, run_begins: Time | None) -> str:
+    began = f"Began at {moment(finding.start)}"
+    if finding.start == run_begins:
+        began = "Already there when the run begins"
+    detected = "at once"
+    if finding.detected != finding.start:
+        detected = f"at {moment(finding.detected)}"
+    end = "still there when the run ends"
     if finding.end is not None:
-        end = f"and last seen at {moment(finding.end)}"
-    return f"Began at {moment(finding.start)}, detected at {moment(finding.detected)}, {end}."
+        end = f"last seen at {moment(finding.end)}"
+    return f"{began}, detected {detected}, and {end}."
 
 
 def nature(finding: Finding, model: Model) -> str:
     """Say what kind of finding it is, and what the name rests on."""
     if finding.fault is None:
         if not model.faults:
-            return "The model has learnt no faults, so it can locate this one but not name it."
+            return "The model has learnt no faults to name."
         return "No fault that the model has learnt explains this."
     if finding.fault not in model.faults:
         channel, _, kind = finding.fault.rpartition(":")
@@ -77,7 +83,7 @@ def nature(finding: Finding, model: Model) -> str:
             learnt = f"Learnt from {counted(lesson.examples, 'example')}"
             if lesson.recognised is None:
                 return f"{learnt}; how well it is recognised could not be tried."
-            return f"{learnt}; {percent(lesson.recognised)} were named when left out of the fit."
+            return f"{learnt}, {percent(lesson.recognised)} of them recognised when held out."
     return ""
 
 
@@ -88,9 +94,11 @@ def alternatives(finding: Finding, model: Model) -> str:
     lessons = model.lessons.faults if finding.fault else ()
     if mistaken := [one.name for one in lessons if finding.fault in one.confused_with]:
         said.append(f"In training, {listing(mistaken)} was sometimes given this name.")
-    if not said and finding.fault in model.faults:
-        return "No other learnt fault fits as well."
-    return " ".join(said) or "Nothing that the model has learnt."
+    if finding.fault is None:
+        said.append("Any state that training never showed is reported so, even a harmless one.")
+    elif finding.fault not in model.faults:
+        said.append("A real change that no other channel feels would look the same.")
+    return " ".join(said) or "No other learnt fault fits as well."
 
 
 def hidden(diagnosis: Diagnosis, model: Model) -> list[str]:

@@ -1,6 +1,6 @@
 """Thins a stream of rows to a bounded number, so that every spike survives."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,16 +19,16 @@ class Lines(NamedTuple):
     low: Floats
     high: Floats
 
-    def part(self, lines: slice = slice(None), points: slice = slice(None)) -> Self:
-        return self._make(field[lines, points] for field in self)
+    def part(self, lines: slice = slice(None), points: slice = slice(None)) -> "Lines":
+        return Lines._make(field[lines, points] for field in self)
 
-    def at(self, points: Ints) -> Self:
+    def at(self, points: Ints) -> "Lines":
         """Pick (lines, points), each line by its own positions."""
-        return self._make(np.take_along_axis(field, points, axis=1) for field in self)
+        return Lines._make(np.take_along_axis(field, points, axis=1) for field in self)
 
-    @classmethod
-    def join(cls, parts: list[Self]) -> Self:
-        return cls._make(np.concatenate(fields, axis=1) for fields in zip(*parts, strict=True))
+    @staticmethod
+    def join(parts: list["Lines"]) -> "Lines":
+        return Lines._make(np.concatenate(fields, axis=1) for fields in zip(*parts, strict=True))
 
 
 class Sieve:
@@ -50,7 +50,7 @@ class Sieve:
         return self.rows > self._whole
 
     def add(self, lines: Lines) -> None:
-        places = self.rows + np.arange(lines.rows.shape[1])
+        places: Ints = self.rows + np.arange(lines.rows.shape[1])
         if not len(places):
             return
         self.rows += len(places)
@@ -72,6 +72,12 @@ class Sieve:
         ]
         points = np.sort(np.concatenate(picks, axis=1), axis=1)
         return lines.at(points), np.repeat(places[starts], _KEPT_OF_BUCKET)
+
+
+def merged(sources: list[tuple[Sieve, int]]) -> Lines:
+    """Join one line of each sieve, with every row once."""
+    joined = Lines.join([one.kept.part(slice(at, at + 1)) for one, at in sources if one.kept])
+    return joined.at(np.unique(joined.rows[0], return_index=True)[1][None])
 
 
 def _first_at(extreme: np.ufunc, values: Floats, starts: Ints) -> Ints:

@@ -131,10 +131,14 @@
   function marksOf(figure, plot) {
     if (!figure.finding) return [];
     const [x0, x1] = [figure.finding.start, figure.finding.end].map((time) => place(figure, time));
-    const upright = { yref: "paper", y0: 0, y1: 1, layer: "below" };
+    const upright = { yref: "paper", y0: 0, y1: 1 };
     const edge = (x, line) => ({ type: "line", x0: x, x1: x, ...upright, line });
     return [
       { type: "rect", x0, x1, ...upright, fillcolor: "rgba(179,38,30,0.05)", line: { width: 0 } },
+      ...figure.others.map(([number, time]) => ({
+        ...edge(place(figure, time), { color: SOFT, width: 1, dash: "dot" }),
+        label: { text: `${number}`, textposition: "end", xanchor: "left", yanchor: "top", textangle: 0 },
+      })),
       edge(x0, { color: FAULT, width: 1.5 }),
       ...(figure.lasts ? [] : [edge(x1, { color: FAULT, width: 1, dash: "dot" })]),
       ...(plot.stated ?? []).map((y) => (
@@ -169,6 +173,10 @@
       },
     ];
     const layout = layoutOf(figure, span, 64);
+    if (plot !== figure.plots.at(-1)) {
+      Object.assign(layout, { annotations: [], margin: { ...layout.margin, b: 8 } });
+      layout.xaxis.showticklabels = false;
+    }
     layout.hovermode = "closest";
     layout.hoverdistance = 60;
     layout.shapes = marksOf(figure, plot);
@@ -228,7 +236,7 @@
         x: bars.map((bar) => at(bar[2])), y: bars.map((bar) => bar[1]),
       },
     ];
-    const layout = layoutOf(figure, home, 8);
+    const layout = layoutOf(figure, home, 34);
     layout.hovermode = "closest";
     layout.yaxis = { range: [figure.lanes - 0.5, -0.5], fixedrange: true, visible: false };
     div.style.height = `${figure.lanes * LANE_HEIGHT + layout.margin.t + layout.margin.b}px`;
