@@ -51,10 +51,12 @@ class Report:
 
     def _repr_html_(self) -> str:
         """A sandboxed frame keeps the page's styles and scripts apart from the notebook's."""
+        # Scripts are allowed by their hashes, so no host's choice of encoding may change them.
+        quoted = self.html.replace("&", "&amp;").replace('"', "&quot;")
         return (
             f'<iframe title="{html.escape(wording.printable(self.title))}" sandbox="allow-scripts"'
             ' style="width: 100%; height: 720px; border: 1px solid #ccc; resize: vertical"'
-            f' srcdoc="{self.html.replace("&", "&amp;").replace(chr(34), "&quot;")}"></iframe>'
+            f' srcdoc="{quoted.encode("ascii", "xmlcharrefreplace").decode()}"></iframe>'
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:
