@@ -86,6 +86,19 @@ def test_hover_and_zoom(tab, show, model):
     assert spans(tab) == whole
 
 
+def test_a_swinging_channel_is_shown_as_a_difference_until_zoomed(tab, show, model):
+    show(of_diagnosis(model, plant(20_000, c0=(10_000, 20_000, 1.5))).html)
+    plot, note = tab.locator(PLOT).first, tab.locator("figcaption em").first
+    height = "plot => plot.layout.yaxis.range[1]"
+    assert 1.5 < plot.evaluate(height) < 3 and note.is_visible()
+    assert plot.evaluate("plot => plot.data[2].x.length") <= 1210
+    tab.get_by_role("button", name="Onset").click()
+    assert plot.evaluate(height) > 55 and not note.is_visible()
+    assert set(range(9990, 10_010)) <= set(plot.evaluate("plot => plot.data[2].x"))
+    tab.get_by_role("button", name="Difference").click()
+    assert plot.evaluate(height) < 3
+
+
 def test_odd_names_stay_text(tab, show, tmp_path):
     names = ["<img src=x onerror=alert(1)>", "</script><!--", "%{y} $x$ &amp;", "<b>a</b>\u202e"]
     fault, state, file = "<a href='x.html'>leak<br>%{x}", "<i>on</i> &lt;", "<u>{{ 7 * 7 }}.csv"
@@ -118,7 +131,7 @@ def test_figures_are_drawn_when_reached_and_all_for_printing(tab, show, model):
     tab.wait_for_selector(f"#run-8 {PLOT}")
     assert tab.locator(".js-plotly-plot").count() < tab.locator(".plot").count() / 2
 
-    count = "document.querySelectorAll('figure .scatterlayer .trace:nth-child(2) path').length"
+    count = "document.querySelectorAll('figure .scatterlayer .trace:nth-child(3) path').length"
     tab.evaluate(f"() => addEventListener('beforeprint', () => {{ window.printed = {count} }})")
     tab.pdf()
     assert tab.evaluate("() => window.printed") == tab.locator("figure").count() >= 12

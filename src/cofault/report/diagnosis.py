@@ -162,7 +162,8 @@ def _left_out(sections: list[_Section], diagnoses: Sequence[Diagnosis]) -> Itera
     if listed < findings:
         yield f"{listed:,} of the {findings:,} findings are listed, the strongest of each run."
     if plotted < findings:
-        yield f"{plotted:,} of the {findings:,} findings have plots, those of the worst runs first."
+        which = "the strongest" + " of the worst runs" * (len(sections) > 1)
+        yield f"{plotted:,} of the {findings:,} findings have plots, {which}."
     if plotted and (channels := sections[0].choice.channels) < CHANNELS_OF_FINDING:
         yield f"A finding has plots of {counted(channels, 'channel')} at most."
     if surveyed < quiet:

@@ -139,6 +139,7 @@ def _data(plot: Plot, step: float) -> dict[str, Any]:
         "gaps": (np.flatnonzero(gaps) + 1).tolist(),
         "unit": plot.channel.unit,
         "states": plot.channel.states,
+        "flat": bool(plot.evidence and plot.evidence.symptom == "flat"),
         "stated": (stated.observed, stated.expected) if stated else None,
     }
 

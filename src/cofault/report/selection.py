@@ -80,8 +80,10 @@ def _share_out(room: int, needs: list[int], least: int) -> list[int]:
 def _strongest_first(findings: Sequence[Finding]) -> list[int]:
     """Every kind of finding gets a turn before any gets its next, and the lasting go first."""
 
-    def strength(at: int) -> tuple[bool, float]:
-        return findings[at].end is not None, -findings[at].confidence
+    def strength(at: int) -> tuple[bool, float, float]:
+        finding = findings[at]
+        gap = sum(abs(lead.observed - lead.expected) for lead in finding.channels[:1])
+        return finding.end is not None, -finding.confidence, -gap
 
     met: Counter[str | None] = Counter()
     turns = {}

@@ -56,6 +56,8 @@ def extent(trace: Trace) -> str:
 
 
 def course(finding: Finding, run_begins: Time | None) -> str:
+    if finding.start == finding.detected == finding.end:
+        return f"Seen in one row, at {moment(finding.start)}."
     began = f"Began at {moment(finding.start)}"
     if finding.start == run_begins:
         began = "Already there when the run begins"

@@ -98,10 +98,10 @@ class _Tracer:
 
         plots: dict[int | None, list[Plot]] = {}
         for (at, evidence, column), closeup in zip(shown, closeups, strict=True):
+            fault, switches = findings[at].fault, bool(watched and watched.switches[column])
+            misreads = fault not in (None, *self._model.faults)
             others_first = (
-                evidence.symptom == "inconsistent"
-                or findings[at].fault not in (None, *self._model.faults)
-                or bool(watched and watched.switches[column])
+                evidence.symptom == "inconsistent" or misreads or (switches and not fault)
             )
             if whole.rows:
                 plot = closeup.plot(whole, self._channels[column], evidence, others_first)

@@ -6,6 +6,7 @@
   const INK = "#14304f", EXPECTED = "#1c7c54", BAND = "rgba(28, 124, 84, 0.16)";
   const FAULT = "#b3261e", GRID = "#e8eaed", SOFT = "#5b6470";
   const PAPER_WIDTH = 680, LANE_HEIGHT = 26;
+  const BUCKETS = 300, READABLE_SWINGS = 50;
   const CONFIG = { displayModeBar: false, doubleClick: false, showTips: false, typesetMath: false };
 
   // Plotly reads tags and entities in any text, and %{...} in some.
@@ -71,12 +72,45 @@
     const names = ["observed", "expected", "low", "high"], gaps = new Set(plot.gaps), rows = [];
     const lines = names.map((name) => unpack(plot[name], Float32Array));
     unpack(plot.times, Float64Array).forEach((time, at) => {
-      if (gaps.has(at)) rows.push({ time, observed: NaN, expected: NaN, low: NaN, high: NaN });
+      if (gaps.has(at)) rows.push({ time, gap: true, observed: NaN, expected: NaN, low: NaN, high: NaN });
       const values = lines.map((line, k) => [names[k], plot.origin + line[at % line.length]]);
       rows.push({ time, ...Object.fromEntries(values) });
     });
     return rows;
   }
+
+  // A crowded view is thinned evenly, lest the finer detail at an onset look like a change.
+  function rowsInView(rows, [from, to]) {
+    const inView = rows.filter((row, at) =>
+      (rows[at + 1] ?? row).time >= from && (rows[at - 1] ?? row).time <= to);
+    if (inView.length <= 4 * BUCKETS) return inView;
+    const buckets = new Map();
+    for (const row of inView) {
+      const at = Math.floor((BUCKETS * (row.time - from)) / (to - from));
+      (buckets.get(at) ?? buckets.set(at, []).get(at)).push(row);
+    }
+    const departure = (row) => row.observed - row.expected;
+    const keys = [(row) => row.observed, (row) => -row.observed, departure, (row) => -departure(row)];
+    const best = (bucket, key) =>
+      bucket.reduce((kept, row) => (key(row) > key(kept) || Number.isNaN(key(kept)) ? row : kept));
+    const kept = new Set([...buckets.values()].flatMap((bucket) => keys.map((key) => best(bucket, key))));
+    return inView.filter((row) => row.gap || kept.has(row));
+  }
+
+  const extent = (values) => values.filter(Number.isFinite).reduce(
+    ([least, most], value) => [Math.min(least, value), Math.max(most, value)],
+    [Infinity, -Infinity]);
+
+  // Two lines that swing to and fro all the time cannot be compared by eye.
+  function swingsTooOften(rows) {
+    const expected = rows.map((row) => row.expected).filter(Number.isFinite);
+    const travel = expected.reduce((sum, y, at) => sum + Math.abs(y - (expected[at - 1] ?? y)), 0);
+    const [least, most] = extent(expected);
+    return travel > READABLE_SWINGS * Math.max(most - least, 0);
+  }
+
+  const asDifference = ({ time, observed, expected, low, high }) => (
+    { time, observed: observed - expected, expected: 0 * expected, low: low - expected, high: high - expected });
 
   // One closed outline for each stretch that was checked.
   function outlines(rows) {
@@ -111,16 +145,10 @@
   }
 
   // What is in view fills the plot. A band far wider than the readings is cut off.
-  function heightOf(plot, rows, [from, to]) {
-    const inView = rows.filter((row, at) =>
-      (rows[at + 1] ?? row).time >= from && (rows[at - 1] ?? row).time <= to);
-    const extent = (values) => values.filter(Number.isFinite).reduce(
-      ([least, most], value) => [Math.min(least, value), Math.max(most, value)],
-      [Infinity, -Infinity]);
-    const lines = inView.flatMap((row) => [row.observed, row.expected]);
-    let [least, most] = extent([...lines, ...(plot.stated ?? [])]);
+  function heightOf(rows, stated) {
+    let [least, most] = extent([...rows.flatMap((row) => [row.observed, row.expected]), ...stated]);
     if (least > most) return [0, 1];
-    const [low, high] = extent(inView.flatMap((row) => [row.low, row.high]));
+    const [low, high] = extent(rows.flatMap((row) => [row.low, row.high]));
     const room = 2 * (most - least) || Infinity;
     least = Math.min(least, Math.max(low, least - room));
     most = Math.max(most, Math.min(high, most + room));
@@ -128,10 +156,10 @@
     return [least - margin, most + margin];
   }
 
-  function marksOf(figure, plot) {
+  function marksOf(figure, stated) {
     if (!figure.finding) return [];
     const [x0, x1] = [figure.finding.start, figure.finding.end].map((time) => place(figure, time));
-    const upright = { yref: "paper", y0: 0, y1: 1 };
+    const upright = { yref: "paper", y0: 0, y1: 1, layer: "between" };
     const edge = (x, line) => ({ type: "line", x0: x, x1: x, ...upright, line });
     return [
       { type: "rect", x0, x1, ...upright, fillcolor: "rgba(179,38,30,0.05)", line: { width: 0 } },
@@ -141,12 +169,18 @@
       })),
       edge(x0, { color: FAULT, width: 1.5 }),
       ...(figure.lasts ? [] : [edge(x1, { color: FAULT, width: 1, dash: "dot" })]),
-      ...(plot.stated ?? []).map((y) => (
+      ...stated.map((y) => (
         { type: "line", x0, x1, y0: y, y1: y, line: { color: "#b45f06", width: 2, dash: "dashdot" } })),
     ];
   }
 
-  function drawPlot(div, figure, plot, rows, span) {
+  function drawPlot(div, figure, plot, allRows, span, differenceAsked) {
+    const real = rowsInView(allRows, span);
+    const difference = differenceAsked ?? (!plot.flat && !plot.states.length && swingsTooOften(real));
+    const rows = difference ? real.map(asDifference) : real, states = difference ? [] : plot.states;
+    const stated = plot.stated?.map((y) => (difference ? y - plot.stated[1] : y)) ?? [];
+    div.closest("figure").classList.toggle("difference", difference);
+
     const x = rows.map((row) => place(figure, row.time)), band = outlines(rows);
     const line = (name) => rows.map((row) => (Number.isNaN(row[name]) ? null : row[name]));
     const observed = line("observed"), shape = plot.states.length ? "hv" : "linear";
@@ -160,12 +194,12 @@
         y: band.map(([, y]) => y), fill: "toself", fillcolor: BAND, line: { width: 0 },
       },
       {
-        name: "observed", x, y: observed, mode: "lines", line: { color: INK, width: 1.2, shape },
-        hoverinfo: "text", hovertext: rows.map((row) => hoverText(figure, plot, row)),
-      },
-      {
         ...quiet, name: "expected", x, y: line("expected"),
         line: { color: EXPECTED, width: 1.5, dash: "5px,3px", shape },
+      },
+      {
+        name: "observed", x, y: observed, mode: "lines", line: { color: INK, width: 1.2, shape },
+        hoverinfo: "text", hovertext: real.map((row) => hoverText(figure, plot, row)),
       },
       {
         ...quiet, name: "lone", mode: "markers", marker: { color: INK, size: 4 },
@@ -179,36 +213,41 @@
     }
     layout.hovermode = "closest";
     layout.hoverdistance = 60;
-    layout.shapes = marksOf(figure, plot);
+    layout.shapes = marksOf(figure, stated);
     layout.yaxis = {
-      range: heightOf(plot, rows, span), fixedrange: true, gridcolor: GRID, zeroline: false,
+      range: heightOf(rows, stated), fixedrange: true, gridcolor: GRID, zeroline: false,
       exponentformat: "e", minexponent: 6, nticks: 5, automargin: true,
     };
-    if (plot.states.length) {
-      layout.yaxis.tickvals = plot.states.map((_, at) => at);
-      layout.yaxis.ticktext = plot.states.map((state) => asText(state.slice(0, 16)));
+    if (states.length) {
+      layout.yaxis.tickvals = states.map((_, at) => at);
+      layout.yaxis.ticktext = states.map((state) => asText(state.slice(0, 16)));
     }
-    return Plotly.newPlot(div, traces, { ...layout, ...sizeOf(div) }, CONFIG);
+    Plotly.react(div, traces, { ...layout, ...sizeOf(div) }, CONFIG);
   }
 
   function drawPlots(box, figure) {
     const divs = [...box.querySelectorAll(".plot")], rows = figure.plots.map(rowsOf);
     const home = view(figure, "finding");
-    const show = (span) => divs.forEach((div, at) => Plotly.update(div, {}, {
-      "xaxis.range": span.map((seconds) => place(figure, seconds)),
-      "yaxis.range": heightOf(figure.plots[at], rows[at], span),
-    }));
-    divs.forEach((div, at) => {
-      drawPlot(div, figure, figure.plots[at], rows[at], home);
+    let shown, difference;
+    function show(span) {
+      shown = span;
+      divs.forEach((div, at) => drawPlot(div, figure, figure.plots[at], rows[at], span, difference));
+    }
+    show(home);
+    for (const div of divs) {
       div.on("plotly_relayout", (change) => {
         if (change["xaxis.range[0]"] === undefined && change["xaxis.range[1]"] === undefined) return;
         show(div.layout.xaxis.range.map((x) => secondsAt(figure, x)));
       });
       div.on("plotly_doubleclick", () => show(home));
-    });
-    for (const button of box.querySelectorAll("button")) {
+    }
+    for (const button of box.querySelectorAll("[data-view]")) {
       button.onclick = () => show(view(figure, button.dataset.view));
     }
+    box.querySelector(".subtract").onclick = () => {
+      difference = !box.querySelector(".difference");
+      show(shown);
+    };
   }
 
   function drawTimeline(box, figure) {
