@@ -93,6 +93,8 @@ def filled(frame: pl.DataFrame) -> list[str]:
 
 def pick(frame: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
     """Select columns, at no cost if they are all of them: a frame may have thousands."""
+    if not columns:
+        return pl.DataFrame()  # An empty list would select no rows, of every column.
     return frame if frame.columns == list(columns) else frame[list(columns)]
 
 
