@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from cofault.evaluation.baselines import BASELINES, NEIGHBOURS, nearest_neighbours
+from cofault.evaluation.neighbours import nearest
 
 
 def examples(faults, each, seed, shift=8):
@@ -44,3 +45,14 @@ def test_ml_knn_agrees_with_plain_loops():
             weights.append(prior * (1 + alike) / (NEIGHBOURS + 1 + len(members)))
         expected[row, fault] = weights[0] / sum(weights)
     np.testing.assert_allclose(nearest_neighbours(features, labels, unseen), expected)
+
+
+@pytest.mark.parametrize("size", [2, 13, 17, 700])
+def test_the_nearest_examples_are_those_of_a_full_sort(size):
+    random = np.random.default_rng(size)
+    known, points = random.normal(size=(size, 5)), random.normal(size=(300, 5))
+    count = min(NEIGHBOURS, size - 1)
+    for asked, first in ((points, 0), (None, 1)):
+        gaps = (known if asked is None else asked)[:, None] - known
+        expected = np.linalg.norm(gaps, axis=2).argsort()[:, first : first + count]
+        np.testing.assert_array_equal(np.sort(nearest(known, count, asked)), np.sort(expected))

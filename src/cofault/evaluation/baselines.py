@@ -12,10 +12,10 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.multioutput import ClassifierChain, MultiOutputClassifier
-from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
+from cofault.evaluation.neighbours import nearest
 from cofault.types import Bools, Floats
 
 NEIGHBOURS = 12
@@ -53,9 +53,9 @@ def nearest_neighbours(features: Floats, faults: Bools, unseen: Floats) -> Float
     """ML-KNN: Bayes' rule on how many of the nearest examples hold each fault."""
     scaler = StandardScaler().fit(features)
     neighbours = min(NEIGHBOURS, len(features) - 1)
-    search = NearestNeighbors(n_neighbors=neighbours).fit(scaler.transform(features))
-    around_known = faults[search.kneighbors(return_distance=False)].sum(axis=1)
-    around_unseen = faults[search.kneighbors(scaler.transform(unseen))[1]].sum(axis=1)
+    known = scaler.transform(features)
+    around_known = faults[nearest(known, neighbours)].sum(axis=1)
+    around_unseen = faults[nearest(known, neighbours, scaler.transform(unseen))].sum(axis=1)
 
     def weight(examples: Bools, fault: int) -> Floats:
         """Return the prior times the likelihood, each with Laplace's smoothing."""
