@@ -112,8 +112,30 @@ def test_kernels_work_where_the_installation_cannot_be_written(tmp_path):
 
     def run(home):
         settings = {name: value for name, value in os.environ.items() if "CACHE" not in name}
-        settings |= {"PYTHONPATH": str(tmp_path), "HOME": str(home)}
+        settings |= {"PYTHONPATH": str(tmp_path), "HOME": str(home), "TMPDIR": str(tmp_path)}
         return subprocess.check_output([sys.executable, "-c", script], env=settings, text=True)
 
+    assert [run(home=blocked), run(home=blocked)] == ["[1 0] 0\n", "[1 0] 1\n"]
+    # What others could have written there is not run.
+    (tmp_path / f"cofault-kernels-{os.getuid()}").chmod(0o777)
     assert run(home=blocked) == "[1 0] 0\n"
     assert [run(home=tmp_path), run(home=tmp_path)] == ["[1 0] 0\n", "[1 0] 1\n"]
+
+
+def test_a_second_process_compiles_nothing_whatever_the_table():
+    script = """
+import sys, numpy as np
+from cofault.roughsets import METHODS, find_reduct, kernels, rough_set_model, signature
+table = np.random.default_rng(0).normal(size=(60, 4))
+labels = table[:, 0] > 0
+table[:, 3] = table[:, 0] > 1
+table = table.astype(*sys.argv[1:])
+for method in METHODS:
+    find_reduct(table, labels, discrete=[3], model=rough_set_model(method))
+signature(table, labels)
+for kernel in (kernels.sorted_by, kernels.neighbour_sums, kernels.line_impurities):
+    print(len(kernel.stats.cache_hits), len(kernel.stats.cache_misses))
+"""
+    subprocess.check_output([sys.executable, "-c", script, "float64", "C"])
+    output = subprocess.check_output([sys.executable, "-c", script, "float32", "F"], text=True)
+    assert output == "1 0\n" * 3
