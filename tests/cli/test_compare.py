@@ -2,14 +2,17 @@ from cofault.cli.compare import describe_comparison
 from cofault.errors import InputError
 from cofault.evaluation import compare
 from cofault.evaluation.baselines import BASELINES
+from cofault.methods import METHODS
 from cofault.methods.matching import PlainMatching
 
 
 def test_every_method_and_baseline_meets_the_same_runs(cli, history, simulated):
     test = simulated("", "F1", "F4", "F1+F2")
-    chosen = ["--method=superposition", "--method=matching", "--method=baselines"]
-    rows = cli("compare", history, "--test", test, *chosen, "--json").json()["methods"]
-    assert [row["method"] for row in rows] == ["superposition", "matching", *BASELINES]
+    document = cli("compare", history, "--test", test, "--json").json()
+    rows, unusable = document["methods"], [row["method"] for row in document["unusable"]]
+    assert unusable == ["sensor-pairs"]
+    usable = [name for name in METHODS if name not in unusable]
+    assert [row["method"] for row in rows] == [*usable, *BASELINES]
     for row in rows:
         counts = {faults: share["count"] for faults, share in row["exact_match_by_count"].items()}
         assert (counts["0"], counts["1"]) == (1, 2), row["method"]

@@ -4,7 +4,7 @@ Each takes training `features` (examples, features) with their `faults` (example
 returns a score for each `unseen` example and fault. A score above one half names the fault.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import combinations
 from typing import Any
 
@@ -31,12 +31,17 @@ def classifier_chain(features: Floats, faults: Bools, unseen: Floats) -> Floats:
     return np.asarray(ClassifierChain(_forest()).fit(features, faults).predict_proba(unseen))
 
 
-def label_ranking(features: Floats, faults: Bools, unseen: Floats) -> Floats:
+def label_ranking(
+    features: Floats, faults: Bools, unseen: Floats, relevance: Floats | None = None
+) -> Floats:
     """Calibrated label ranking: forests vote on each pair of faults, and on each against none.
 
-    A fault is named if it wins more votes than "none" does.
+    A fault is named if it wins more votes than "none" does. The votes against none are those of
+    binary `relevance`, which may be known already.
     """
-    beats_none = binary_relevance(features, faults, unseen) > 0.5
+    beats_none = (
+        binary_relevance(features, faults, unseen) if relevance is None else relevance
+    ) > 0.5
     votes = beats_none.astype(float)
     for first, second in combinations(range(faults.shape[1]), 2):
         differ = faults[:, first] != faults[:, second]
@@ -90,6 +95,18 @@ BASELINES: dict[str, Callable[[Floats, Bools, Floats], Floats]] = {
     "ML-DT": decision_tree,
     "logistic binary relevance": logistic,
 }
+
+
+def all_scores(features: Floats, faults: Bools, unseen: Floats) -> Iterator[tuple[str, Floats]]:
+    """Yield each baseline's name and scores, growing no forest twice."""
+    relevance = binary_relevance(features, faults, unseen)
+    for name, baseline in BASELINES.items():
+        if baseline is binary_relevance:
+            yield name, relevance
+        elif baseline is label_ranking:
+            yield name, label_ranking(features, faults, unseen, relevance)
+        else:
+            yield name, baseline(features, faults, unseen)
 
 
 def _forest() -> Any:

@@ -80,7 +80,7 @@ def diagnose_by_baselines(
 ) -> Iterator[tuple[str, list[Diagnosis]]]:
     """Yield each baseline's diagnoses. The lookout detects, and the baseline only names."""
     # Imported here, so that `evaluate` does without scikit-learn.
-    from cofault.evaluation.baselines import BASELINES
+    from cofault.evaluation.baselines import all_scores
     from cofault.evaluation.features import Features, Watched
 
     lookout, _ = Lookout.learn(training)
@@ -93,8 +93,7 @@ def diagnose_by_baselines(
         outcome = Outcome(tuple(watch.findings.values()), watch.conclusive)
         unnamed.append(Diagnosis(run.source, run.name, outcome.verdict, outcome.findings))
 
-    for name, baseline in BASELINES.items():
-        scores = baseline(examples, faults, np.array(windows))
+    for name, scores in all_scores(examples, faults, np.array(windows)):
         yield name, [_named(*pair, training.faults) for pair in zip(unnamed, scores, strict=True)]
 
 

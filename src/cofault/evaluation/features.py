@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.linear_model import Ridge
 
-from cofault.episodes import Lookout, Watch
+from cofault.episodes import Baseline, Lookout, Seen, Watch
 from cofault.methods.matching.normal import Normal, filled
 from cofault.methods.matching.windows import Window
 from cofault.telemetry.chunks import Rows
@@ -33,16 +33,22 @@ class Watched:
     @classmethod
     def by(cls, watch: Watch, chunks: list[Rows]) -> "Watched":
         parts = [*map(watch.feed, chunks), watch.finish()]
-        phases = [part.phase for part in parts if part.phase is not None]
         events = [e for part in parts for e in part.events if e.episode in watch.findings]
         opened = [event.since for event in events if event.kind == "opened"]
         closed = [event.since + 1 for event in events if event.kind == "closed"]
         stop = max(closed) if closed and len(closed) == len(opened) else None
-        return cls(
-            filled(Window.of(*parts).residuals),
-            np.concatenate(phases) if phases else None,
-            slice(min(opened), stop) if opened else None,
-        )
+        return cls._of(parts, slice(min(opened), stop) if opened else None)
+
+    @classmethod
+    def unjudged(cls, baseline: Baseline, rows: Rows) -> "Watched":
+        """Labels say where a training run is faulty, so the cost of detection can be spared."""
+        return cls._of([baseline.feed(rows), baseline.finish()], None)
+
+    @classmethod
+    def _of(cls, parts: list[Seen], alarm: slice | None) -> "Watched":
+        phases = [part.phase for part in parts if part.phase is not None]
+        residuals = filled(Window.of(*parts).residuals)
+        return cls(residuals, np.concatenate(phases) if phases else None, alarm)
 
 
 @dataclass(frozen=True)
@@ -58,7 +64,7 @@ class Features:
     def learn(cls, training: Training, lookout: Lookout) -> tuple["Features", Floats, Bools]:
         """Return the features, and each training example's values and faults."""
         runs = [
-            (Watched.by(lookout.watch(training.channels, run.clock), [run.rows]), run)
+            (Watched.unjudged(lookout.baseline(training.channels, run.clock), run.rows), run)
             for run in training.runs
         ]
         healthy = [seen.residuals[rows] for seen, run in runs for rows in stretches(run.healthy)]
