@@ -6,7 +6,7 @@
   const INK = "#14304f", EXPECTED = "#1c7c54", BAND = "rgba(28, 124, 84, 0.16)";
   const FAULT = "#b3261e", GRID = "#e8eaed", SOFT = "#5b6470";
   const PAPER_WIDTH = 680, LANE_HEIGHT = 26;
-  const BUCKETS = 300, READABLE_SWINGS = 50;
+  const BUCKETS = 300, READABLE_SWINGS = 50, VISIBLE_SHARE = 0.05;
   const CONFIG = { displayModeBar: false, doubleClick: false, showTips: false, typesetMath: false };
 
   // Plotly reads tags and entities in any text, and %{...} in some.
@@ -101,12 +101,15 @@
     ([least, most], value) => [Math.min(least, value), Math.max(most, value)],
     [Infinity, -Infinity]);
 
-  // Two lines that swing to and fro all the time cannot be compared by eye.
-  function swingsTooOften(rows) {
+  // The eye cannot compare lines that swing all the time, or a departure dwarfed by their range.
+  function needsDifference(figure, plot, rows) {
     const expected = rows.map((row) => row.expected).filter(Number.isFinite);
+    if (plot.flat || plot.states.length || !expected.length) return false;
     const travel = expected.reduce((sum, y, at) => sum + Math.abs(y - (expected[at - 1] ?? y)), 0);
     const [least, most] = extent(expected);
-    return travel > READABLE_SWINGS * Math.max(most - least, 0);
+    const [, furthest] = extent(rows.map((row) => Math.abs(row.observed - row.expected)));
+    const dwarfed = "finding" in figure && !plot.stated && furthest < VISIBLE_SHARE * (most - least);
+    return dwarfed || travel > READABLE_SWINGS * (most - least);
   }
 
   const asDifference = ({ time, observed, expected, low, high }) => (
@@ -169,14 +172,16 @@
       })),
       edge(x0, { color: FAULT, width: 1.5 }),
       ...(figure.lasts ? [] : [edge(x1, { color: FAULT, width: 1, dash: "dot" })]),
-      ...stated.map((y) => (
-        { type: "line", x0, x1, y0: y, y1: y, line: { color: "#b45f06", width: 2, dash: "dashdot" } })),
+      ...stated.map((y) => ({
+        type: "line", x0, x1, y0: y, y1: y, layer: "between",
+        line: { color: "#b45f06", width: 2, dash: "dot" },
+      })),
     ];
   }
 
   function drawPlot(div, figure, plot, allRows, span, differenceAsked) {
     const real = rowsInView(allRows, span);
-    const difference = differenceAsked ?? (!plot.flat && !plot.states.length && swingsTooOften(real));
+    const difference = differenceAsked ?? needsDifference(figure, plot, real);
     const rows = difference ? real.map(asDifference) : real, states = difference ? [] : plot.states;
     const stated = plot.stated?.map((y) => (difference ? y - plot.stated[1] : y)) ?? [];
     div.closest("figure").classList.toggle("difference", difference);
