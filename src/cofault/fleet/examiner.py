@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import chain, groupby
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cofault.errors import CofaultError
-from cofault.evaluation.truth import Truth
 from cofault.findings import Diagnosis
 from cofault.fleet.outline import Outline
 from cofault.fleet.reading import Part, SharedLog
@@ -24,6 +24,9 @@ from cofault.telemetry.forms.table import NoTelemetryError
 from cofault.telemetry.names import stem
 from cofault.telemetry.sources import Source
 from cofault.types import Progress, no_progress
+
+if TYPE_CHECKING:
+    from cofault.evaluation import Truth
 
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -54,7 +57,7 @@ class Answer:
         The positions of the anomaly log's events that matched a row.
     """
 
-    runs: list[tuple[Diagnosis, Truth]] = field(default_factory=list)
+    runs: list[tuple[Diagnosis, "Truth | None"]] = field(default_factory=list)
     errors: dict[str, str] = field(default_factory=dict)
     outline: Outline | None = None
     postponed: bool = False
@@ -66,7 +69,7 @@ class Examiner:
     """Holds all that the jobs share. Elsewhere, relative paths are taken from `folder`."""
 
     def __init__(self, model: Model, how: Part, *, scoring: bool, folder: str = "") -> None:
-        self._model, self._how, self.scoring = model, how, scoring
+        self._model, self._how, self._scoring = model, how, scoring
         # No user spells a path so, which lets the prefix be taken out of names and messages again.
         self._prefix = os.sep.join([folder, ".", ".", ""]) if folder else ""  # noqa: PTH118
         self.log = None
@@ -81,7 +84,7 @@ class Examiner:
         """What `examine_elsewhere` needs to make its like. The model goes as its saved file."""
         with scratch_files() as scratch:
             self._model.save(path := scratch())
-            return pickle.dumps((path.read_bytes(), self._how, str(Path.cwd()), self.scoring))
+            return pickle.dumps((path.read_bytes(), self._how, str(Path.cwd()), self._scoring))
 
     def examine(self, job: Job, progress: Progress = no_progress) -> Answer:
         """Diagnose each run. A bad one costs no other its result."""
@@ -105,9 +108,13 @@ class Examiner:
         return answer
 
     def _examine_run(self, run: Run, chunks: Iterable[Chunk], answer: Answer) -> None:
-        truth, source = Truth({}), self._as_given(run.source)
+        truth, source = None, self._as_given(run.source)
+        if self._scoring:
+            from cofault.evaluation import Truth
+
+            chunks = _noted(chunks, truth := Truth({}))
         try:
-            found = self._model.diagnose_run(run, _noted(chunks, truth) if self.scoring else chunks)
+            found = self._model.diagnose_run(run, chunks)
         except CofaultError as error:
             answer.errors.setdefault(source, self._as_given(str(error)))
         else:
@@ -137,7 +144,7 @@ def _opened(parcel: bytes) -> Examiner:
         return Examiner(load(path), how, scoring=scoring, folder=folder)
 
 
-def _noted(chunks: Iterable[Chunk], truth: Truth) -> Iterator[Chunk]:
+def _noted(chunks: Iterable[Chunk], truth: "Truth") -> Iterator[Chunk]:
     for chunk in chunks:
         truth.note(chunk)
         yield chunk

@@ -3,14 +3,17 @@
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from cofault.errors import InputError
-from cofault.evaluation.truth import Truth
 from cofault.findings import Diagnoses
 from cofault.frames import as_text, runs_frame
 from cofault.storage import replacing
+
+if TYPE_CHECKING:
+    from cofault.evaluation import Truth
 
 _WORST_FIRST = ("faulty", "unreadable", "inconclusive", "healthy")
 # Where commas do not separate cells, a spreadsheet may begin one after any of these marks.
@@ -31,7 +34,7 @@ class Results:
 
     diagnoses: Diagnoses
     unreadable: tuple[Unreadable, ...] = ()
-    truths: tuple[Truth, ...] = ()
+    truths: tuple["Truth", ...] = ()
 
     def table(self) -> pl.DataFrame:
         """Return a row for each run and each unreadable file, the worst first.

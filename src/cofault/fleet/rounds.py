@@ -5,10 +5,9 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cofault.errors import InputError
-from cofault.evaluation.scoring import Evaluation, score
 from cofault.findings import Diagnoses
 from cofault.fleet.cores import Cores
 from cofault.fleet.examiner import Answer, Examiner, Job
@@ -19,6 +18,9 @@ from cofault.model import Model
 from cofault.telemetry import Telemetry, read
 from cofault.telemetry.sources import Source
 from cofault.types import Progress, no_progress
+
+if TYPE_CHECKING:
+    from cofault.evaluation import Evaluation
 
 Workers = Callable[[list[list[Job]]], list[list[Answer]]]
 """Answers batches of jobs, in order."""
@@ -56,8 +58,10 @@ def evaluate(
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress = no_progress,
-) -> tuple[Evaluation, Results]:
+) -> tuple["Evaluation", Results]:
     """Diagnose labelled files as `diagnose` does, and score those that could be read."""
+    from cofault.evaluation import score
+
     results = _examine(model, read(data), jobs, scheduler, progress, scoring=True)
     return score(results.diagnoses, results.truths, model.faults), results
 
@@ -168,7 +172,7 @@ def _collected(
     # An event that matched no row may belong to a file that could not be read.
     if examiner.log and not lost:
         examiner.log.check({at for _, answer in answers for at in answer.matched})
-    truths = tuple(truth for _, truth in runs) if examiner.scoring else ()
+    truths = tuple(truth for _, truth in runs if truth)
     return Results(Diagnoses(found for found, _ in runs), lost, truths)
 
 
