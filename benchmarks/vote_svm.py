@@ -4,13 +4,15 @@
 
 Each channel is standard normal. Fault A adds 4 to channels 0 to 2, and fault B takes 4 from
 channels 2 to 4. Each fit is tested on 200 new rows of each class. `runs` scores the whole method on
-the power simulator and, if DATA is given, on its `tep` and `hydraulic` folders.
+the power simulator; on 2,000 channels with 600 healthy rows and 30 of each of six faults; and, if
+DATA is given, on its `tep` and `hydraulic` folders.
 """
 
 import argparse
 import time
 import warnings
 from collections import defaultdict
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -81,6 +83,18 @@ def print_table(heading, rows):
         print(f"| {name} | " + " | ".join(row) + " |", flush=True)
 
 
+def wide_runs(scenarios, healthy_rows, faulty_rows, seed):
+    """Return a run for each set of faults. Fault k adds 4 to channels 3k to 3k + 2."""
+    random, tables = np.random.default_rng(seed), []
+    for at, faults in enumerate(scenarios):
+        values = random.normal(size=(faulty_rows if faults else healthy_rows, CHANNELS))
+        for fault in faults:
+            values[:, 3 * fault : 3 * fault + 3] += 4
+        labels = {"run": pl.lit(f"r{at}"), "faults": pl.lit("+".join(f"F{k}" for k in faults))}
+        tables.append(pl.DataFrame(values).with_columns(**labels))
+    return pl.concat(tables)
+
+
 def runs(data):
     singles = ("", *POWER_FAULTS)
     combined = ("F1+F2", "F1+F3", "F1+F4", "F2+F3", "F2+F4", "F1+F2+F3", "F1+F2+F4")
@@ -88,7 +102,13 @@ def runs(data):
         "power (our simulator)": (
             pl.concat(simulate_power(faults, runs=10, seed=20) for faults in singles),
             pl.concat(simulate_power(faults, runs=10, seed=21) for faults in singles + combined),
-        )
+        ),
+        "2,000 channels": (
+            wide_runs([()] * 3 + [(fault,) for fault in range(6)], 200, 30, seed=0),
+            wide_runs(
+                [c for n in range(4) for c in combinations(range(6), n)] + [()] * 9, 60, 60, 1
+            ),
+        ),
     }
     for name in ("tep", "hydraulic") if data else ():
         splits[name] = data / name / "train.parquet", data / name / "test.parquet"
@@ -98,11 +118,10 @@ def runs(data):
         model = cofault.fit(train, method="vote-svm")
         seconds = time.process_time() - start
         shares = evaluate(model, test).exact_match_by_count
-        rows[name] = [
-            *(f"{s.count} of {s.total}" if (s := shares.get(n)) else "-" for n in range(4)),
-            f"{seconds:.1f}",
-        ]
-    print_table(["exact runs", "healthy", "1 fault", "2 faults", "3 faults", "fit, CPU s"], rows)
+        columns = [[s for n, s in shares.items() if min(n, 3) == faults] for faults in range(4)]
+        cells = (f"{sum(s.count for s in c)} of {sum(s.total for s in c)}" for c in columns)
+        rows[name] = [*cells, f"{seconds:.1f}"]
+    print_table(["exact runs", "healthy", "1 fault", "2 faults", "more", "fit, CPU s"], rows)
 
 
 def main():
