@@ -149,3 +149,16 @@ def test_findings_do_not_depend_on_the_chunks(matching, size):
     (whole,) = matching.diagnose(unseen)
     assert whole.faults == ["cell", "on"]
     assert tracker.finish().findings == whole.findings
+
+
+def test_a_fault_is_named_while_it_lasts_and_handed_over_once(matching):
+    unseen = run("cell", until=220)
+    (chunk,) = cofault.read(unseen).chunks()
+    rows = Intake(matching.layout, chunk.run).convert(chunk)
+    tracker = matching.method.track(matching.layout.channels, chunk.run.clock)
+    tracker.feed(rows[:130])
+    assert [(finding.fault, finding.end) for finding in tracker.so_far()] == [("cell", None)]
+    assert tracker.take_settled() == ()
+    tracker.feed(rows[130:])
+    assert tracker.take_settled() == matching.diagnose(unseen)[0].findings
+    assert tracker.take_settled() == tracker.so_far() == tracker.finish().findings == ()

@@ -60,13 +60,18 @@ class WindowFinder:
     """Gathers a window for as long as any episode is open, in bounded memory.
 
     Rows are chosen by their number in the run, so the windows do not depend on the chunks.
+
+    Attributes
+    ----------
+    window, episodes
+        The window that is open, if there is one, and all the episodes that it has held.
     """
 
     def __init__(self) -> None:
         self._recent: Window | None = None
-        self._window: Window | None = None
+        self.window: Window | None = None
         self._first_row = 0
-        self._episodes: list[int] = []
+        self.episodes: list[int] = []
         self._open: set[int] = set()
 
     def feed(self, seen: Seen) -> Iterator[tuple[Window, list[int]]]:
@@ -86,21 +91,21 @@ class WindowFinder:
 
     def finish(self, last_row: int | None = None) -> Iterator[tuple[Window, list[int]]]:
         """Yield the window that is still open, if there is one."""
-        window, self._window = self._window, None
+        window, self.window = self.window, None
         if window is not None:
             if last_row is not None:
                 window = window[: max(0, last_row - self._first_row) // window.stride + 1]
-            yield window, self._episodes
+            yield window, self.episodes
 
     def _begin(self, event: Event, rows: Window) -> None:
-        if self._window is None:
-            self._window, self._episodes = rows[:0], []
+        if self.window is None:
+            self.window, self.episodes = rows[:0], []
             self._first_row = max(event.since, event.row - BACK_DATED_ROWS + 1)
         self._open.add(event.episode)
-        self._episodes.append(event.episode)
+        self.episodes.append(event.episode)
 
     def _extend(self, rows: Window, offset: int, until: int) -> None:
         """Add the rows before `until` that fall on the stride. `rows` begins at row `offset`."""
-        if (window := self._window) is not None:
+        if (window := self.window) is not None:
             due = self._first_row + len(window) * window.stride
-            self._window = (window + rows[due - offset : until - offset : window.stride]).thinned()
+            self.window = (window + rows[due - offset : until - offset : window.stride]).thinned()
