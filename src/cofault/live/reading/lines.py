@@ -1,0 +1,102 @@
+"""Bytes to whole lines, and lines of CSV or JSON to cells."""
+
+import codecs
+from typing import Any
+
+from cofault.live.ledger import Ledger
+from cofault.live.reading.reader import Parsed
+from cofault.live.reading.records import parse_json_lines
+from cofault.telemetry import limits
+from cofault.telemetry.forms.files import scratch_files
+from cofault.telemetry.forms.table import Table
+from cofault.telemetry.forms.text import _Text, _with_tabs, open_text
+from cofault.telemetry.options import Options
+
+
+class Splitter:
+    """Cuts bytes into lines of UTF-8, and leaves out those that are blank or too long."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger, self._rest, self._start = ledger, b"", b""
+        self._wide: codecs.IncrementalDecoder | None = None
+
+    def split(self, data: bytes) -> list[bytes]:
+        data = self._rest + self._narrowed(data)
+        end = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
+        # One byte past the limit is enough to condemn a line.
+        self._rest = data[end : end + limits.LINE_BYTES + 1]
+        lines = [line for line in data[:end].splitlines() if line and not line.isspace()]
+        if end > limits.LINE_BYTES:
+            count, lines = len(lines), [line for line in lines if len(line) <= limits.LINE_BYTES]
+            example = f"a line longer than {limits.LINE_BYTES >> 20} MiB"
+            self._ledger.lose("malformed", count - len(lines), example)
+        return lines if data.isascii() and b"\0" not in data else list(map(_as_utf8, lines))
+
+    def rest(self) -> list[bytes]:
+        """Return the last line, if nothing ended it."""
+        self._wide = None
+        return self.split(b"\n")
+
+    def _narrowed(self, data: bytes) -> bytes:
+        """Spreadsheets and PowerShell may write UTF-16, which they mark."""
+        if len(self._start) < 2:
+            data = self._start = self._start + data
+            if len(data) < 2:
+                return b""
+            self._start = data[:2]
+            if self._start in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+                self._wide = codecs.getincrementaldecoder("utf_16")("replace")
+        return self._wide.decode(data).encode() if self._wide else data
+
+
+def _as_utf8(line: bytes) -> bytes:
+    """Each line is decoded alone, so that a garbled one cannot change how the rest are read."""
+    try:
+        text = line.decode("utf_8_sig")
+    except UnicodeDecodeError:
+        text = line.decode("cp1252", "replace")
+    return text.replace("\0", "\ufffd").encode()
+
+
+class Lines:
+    """Each item is a line: of JSON if most of the first ones are, or else of delimited text."""
+
+    def __init__(self) -> None:
+        self._text: _Text | None = None
+        self._spaced = False
+
+    def open(self, top: list[Any], options: Options) -> int:
+        self._text = None
+        if 2 * sum(line.lstrip().startswith((b"{", b"[{")) for line in top) >= len(top):
+            return 0
+        with scratch_files() as scratch:
+            (path := scratch()).write_bytes(b"\n".join(top) + b"\n")
+            # The table is of no use without its file, but its parser is.
+            text: _Text = open_text(path, options, scratch).blocks.__self__  # type: ignore[attr-defined]
+            self._text, self._spaced = text, text.path != path
+            return text.path.read_bytes().count(b"\n", 0, text.offset)
+
+    def parse(self, items: list[Any]) -> Parsed:
+        if not self._text:
+            return parse_json_lines(items)
+        if self._spaced:
+            items = [_with_tabs(line.decode()).encode().rstrip(b"\n") for line in items]
+        header = self._text.header
+        if b'"' in (data := b"\n".join(items)):
+            data = b"\n".join(map(_balanced, items))
+        frame = self._text._parse(data + b"\n", header.names)
+        table = Table.of(frame, header.units)
+        table.decimal_comma = header.comma
+        return Parsed(frame, table, len(items) - frame.height)
+
+    def is_cut_short(self, line: bytes) -> bool:
+        """Whether a last line lacks fields, so that its last number may lack digits."""
+        text = self._text
+        if not text or self._spaced:
+            return False
+        return line.count(text.separator.encode()) + 1 < len(text.header.names)
+
+
+def _balanced(line: bytes) -> bytes:
+    """Disarm a stray quote, which would swallow the lines after it."""
+    return b"'".join(line.rsplit(b'"', 1)) if line.count(b'"') % 2 else line

@@ -1,0 +1,1 @@
+"""Where rows come from: a pipe, or a broker."""
