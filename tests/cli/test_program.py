@@ -2,9 +2,12 @@
 
 import io
 import os
+import signal
 import subprocess
 import sys
 import threading
+from importlib.metadata import version
+from pathlib import Path
 
 import pytest
 
@@ -78,3 +81,37 @@ def test_short_work_gets_none(screen, monkeypatch):
 
 def test_json_has_null_for_what_it_cannot_spell():
     assert terminal.as_json({"a": float("nan"), "b": "NaN"}) == '{\n  "a": null,\n  "b": "NaN"\n}'
+
+
+def test_the_version(cli):
+    assert cli("--version").out == f"cofault {version('cofault')}\n"
+
+
+def ending(arguments, **streams):
+    command = [sys.executable, "-m", "cofault", *map(str, arguments)]
+    environment = os.environ | {"PYTHONUNBUFFERED": ""}
+    done = subprocess.run(command, stderr=subprocess.PIPE, text=True, env=environment, **streams)
+    return done.returncode, done.stderr
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no /dev/full")
+@pytest.mark.parametrize("command", ["--help", "diagnose", "monitor"])
+def test_a_closed_pipe_ends_quietly_and_a_full_disk_in_one_line(model_file, simulated, command):
+    file = simulated("F1")
+    arguments = [command, model_file, *([file, "--json"] if command == "diagnose" else [])]
+    reader, writer = os.pipe()
+    os.close(reader)
+    with file.open() as rows, os.fdopen(writer, "w") as closed:
+        assert ending(arguments, stdin=rows, stdout=closed) == (1, "")
+    with file.open() as rows, Path("/dev/full").open("w") as full:
+        status, error = ending(arguments, stdin=rows, stdout=full)
+    assert (status, error.count("\n"), "No space left" in error) == (2, 1, True)
+
+
+def test_ctrl_c_ends_quietly(model_file, tmp_path):
+    os.mkfifo(fifo := tmp_path / "rows.csv")
+    command = [sys.executable, "-m", "cofault", "diagnose", model_file, fifo]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        with fifo.open("w"):  # This returns once the command is at work.
+            process.send_signal(signal.SIGINT)
+        assert (process.stderr.read(), process.wait()) == (b"", 130)

@@ -1,40 +1,47 @@
 """The command line: arguments and printing only, one file for each command.
 
-A command imports the numerical layers inside its function, so that help and usage errors are quick.
+Only the command that is run is imported. It imports the numerical layers inside its function, so
+that help and usage errors are quick.
 """
 
+import gc
+import os
 import sys
+from contextlib import suppress
 
-import typer
-
-from cofault.cli import compare, demo, diagnose, evaluate, fit, inspect, reduce, simulate
-from cofault.cli.terminal import tell
 from cofault.errors import CofaultError
 
-BAD_INPUT = 2
-
-app = typer.Typer(
-    help="Name the faults in telemetry, also when several strike at once.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-app.command()(demo.demo)
-app.command()(inspect.inspect)
-app.command()(fit.fit)
-app.command()(diagnose.diagnose)
-app.command()(evaluate.evaluate)
-app.command()(compare.compare)
-app.command()(reduce.reduce)
-app.add_typer(simulate.app, name="simulate")
+BAD_INPUT, INTERRUPTED = 2, 130
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Run a command and exit. Bad input ends as one line on standard error, with status 2."""
+    """Run a command and exit. Whatever a user can cause ends quietly, or in one line."""
+    own_process = arguments is None
     try:
-        app(arguments, prog_name="cofault")
-    except CofaultError as error:
+        if own_process:
+            # Imports make objects by the hundred thousand, and no garbage worth a search.
+            gc.set_threshold(200_000)
+        from cofault.cli.program import run
+
+        run(sys.argv[1:] if arguments is None else arguments)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except (CofaultError, OSError) as error:
+        from cofault.cli.terminal import tell
+
         tell(f"error: {error}")
         sys.exit(BAD_INPUT)
+    finally:
+        if own_process:
+            _prepare_exit()
+
+
+def _prepare_exit() -> None:
+    """Python flushes once more as it exits, and would complain of what could not be written."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            with suppress(OSError):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    gc.freeze()  # Spares the exit a last search of all objects.

@@ -7,10 +7,12 @@ import json
 import sys
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
+
+from cofault.errors import CofaultError
 
 if TYPE_CHECKING:
     import rich.progress
@@ -31,21 +33,37 @@ def printable(text: str) -> str:
 
 def show(*lines: str) -> None:
     """Print lines of a result."""
-    _write(lines, sys.stdout)
+    if sys.stdout is None:
+        raise CofaultError("cannot write to standard output: it is closed")
+    try:
+        _write(lines, sys.stdout)
+    except BrokenPipeError:
+        raise  # The reader has had enough, and Typer ends quietly.
+    except OSError as error:
+        raise CofaultError(f"cannot write to standard output: {error.strerror}") from error
 
 
 def tell(*lines: str) -> None:
-    """Print lines that are no part of the result."""
-    _write(lines, sys.stderr)
+    """Print lines that are no part of the result. If they cannot be printed, the work goes on."""
+    if sys.stderr is not None:
+        with suppress(OSError):
+            _write(lines, sys.stderr)
 
 
 def show_json(document: dict[str, Any]) -> None:
-    print(as_json(document))
+    show(*as_json(document).split("\n"))
 
 
-def as_json(document: dict[str, Any]) -> str:
+def as_json(document: dict[str, Any], indent: int | None = 2) -> str:
     """JSON has no NaN or infinity, so those become null."""
-    return json.dumps(json.loads(json.dumps(document), parse_constant=lambda _: None), indent=2)
+    try:
+        return json.dumps(document, indent=indent, allow_nan=False)
+    except ValueError:
+        return as_json(json.loads(json.dumps(document), parse_constant=lambda _: None), indent)
+
+
+def is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty()
 
 
 def table(rows: Iterable[Sequence[str]], *, indent: int = 0) -> list[str]:
@@ -66,7 +84,7 @@ def _write(lines: Iterable[str], stream: TextIO) -> None:
 def progress_bar() -> Iterator["Progress"]:
     """Show progress on a terminal once the work has proved long. Short work never loads Rich."""
     bar = _LateBar()
-    if not sys.stderr.isatty():
+    if not is_terminal(sys.stderr):
         yield bar.update
         return
     timer = threading.Timer(_SECONDS_BEFORE_A_BAR, bar.appear)
