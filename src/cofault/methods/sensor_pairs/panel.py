@@ -31,9 +31,10 @@ class Opinion:
         The interval of support for "this sensor works".
     expected
         What the trusted sensors say that it should read.
-    tied, rivalled : (rows,)
-        Whether no group of sensors that agree is the largest; and whether the largest has a rival
-        of at least half its size.
+    tied : (rows,)
+        Whether no camp of sensors that agree is the largest.
+    majority : (rows,)
+        The largest camp's share of itself and a rival of at least half its size, or 1 without one.
     """
 
     belief: Floats
@@ -41,7 +42,12 @@ class Opinion:
     blamed: Bools
     expected: Floats
     tied: Bools
-    rivalled: Bools
+    majority: Floats
+
+    @property
+    def confidence(self) -> Floats:
+        """That a blamed sensor is faulty. A majority that has a rival may be the one at fault."""
+        return (1 - (self.belief + self.plausibility) / 2) * self.majority[:, None]
 
 
 class Panel:
@@ -61,21 +67,22 @@ class Panel:
         weighed = np.flatnonzero(enough & (suspect | self._thorough))
 
         belief, plausibility, health = np.full((3, *levels.shape), np.nan)
-        tied, rivalled = np.zeros((2, len(levels)), bool)
+        tied, majority = np.zeros(len(levels), bool), np.ones(len(levels))
         step = max(_PAIRS_AT_ONCE // levels.shape[1] ** 2, 1)
         for rows in (weighed[at : at + step] for at in range(0, len(weighed), step)):
             both, either = masses(self._table, gaps_between(views[:, rows], limits))
             belief[rows], plausibility[rows], health[rows] = _fused(both, either)
             largest, rival = camps(both > either)
             tied[rows] = rival >= largest
-            rivalled[rows] = (rival > 1) & (2 * rival >= largest) & (rival < largest)
+            rivalled = (rival > 1) & (2 * rival >= largest) & (rival < largest)
+            majority[rows] = largest / (largest + rival * rivalled)
 
         silent = np.isnan(levels) | (tied | ~enough)[:, None]
         belief[silent] = plausibility[silent] = np.nan
         blamed = (health < 0.5) & ~silent
         expected = calibration.readings(median_of(np.where(blamed, np.nan, levels)), slope)
         expected[silent] = np.nan
-        return Opinion(belief, plausibility, blamed, expected, tied, rivalled)
+        return Opinion(belief, plausibility, blamed, expected, tied, majority)
 
 
 def _fused(both: Floats, either: Floats) -> tuple[Floats, Floats, Floats]:

@@ -43,9 +43,9 @@ class Panels:
         for panel in self._panels:
             said, name, channels = panel.feed(past), panel.group.name, panel.group.channels
             blamed[:, channels], expected[:, channels] = said.blamed, said.expected
-            confidence[:, channels] = 1 - (said.belief + said.plausibility) / 2
+            confidence[:, channels] = said.confidence
             doubts[f"split the group {name!r} into equal camps, and blame none"] = said.tied
-            self.rivalled[name] += int(said.rivalled.sum())
+            self.rivalled[name] += int((said.majority < 1).sum())
             for at in np.flatnonzero(said.blamed.any(axis=1))[-1:]:
                 intervals = np.array([said.belief[at], said.plausibility[at]])
                 self.latest[name] = float(rows.times[at]), intervals

@@ -29,7 +29,8 @@ class Classifier:
     examples, labels
         The standardised training summaries, and their classes.
     reach : (classes,)
-        How far from its nearest example a recording may lie and still be given the name.
+        How far from its nearest example a recording may lie and still be given the name, as the
+        root mean square of its features in deviations of the class.
     """
 
     scaler: Scaler
@@ -59,9 +60,10 @@ class Classifier:
         reach = []
         for label in np.unique(labels):
             own = examples[labels == label]
-            apart = cdist(own, own) + np.diag(np.full(len(own), np.inf))
-            reach.append(_LEEWAY * apart.min(axis=1).max() / np.sqrt(flat.shape[1]))
-        return cls(scaler, network, examples, labels, np.clip(reach, 0.5, 2))
+            own = own / (_spread_of(own) * np.sqrt(own.shape[1]))
+            loneliest = np.sort(cdist(own, own), axis=1)[:, 1].max() if len(own) > 1 else 1
+            reach.append(max(_LEEWAY * loneliest, 1))
+        return cls(scaler, network, examples, labels, np.array(reach, float))
 
     @property
     def classes(self) -> Ints:
@@ -72,8 +74,14 @@ class Classifier:
 
     def resembles(self, summary: Floats, label: int) -> bool:
         """Softmax names whatever it is shown, so a name also needs an example close by."""
-        gaps = self.examples[self.labels == label] - self.scaler(summary.ravel())
+        own = self.examples[self.labels == label]
+        gaps = (own - self.scaler(summary.ravel())) / _spread_of(own)
         return bool(np.sqrt(mean_of(gaps.T**2).min()) <= self.reach[self.classes == label][0])
+
+
+def _spread_of(examples: Floats) -> Floats:
+    """Return each feature's deviation within a class, widened where examples are few."""
+    return np.asarray(np.sqrt(examples.var(axis=0) + 0.01 + 1 / len(examples)))
 
 
 def pool(classifiers: Sequence[Classifier], summaries: Sequence[Floats], fired: int) -> Floats:

@@ -48,7 +48,7 @@ class Triggered:
 
     @classmethod
     def learn(cls, training: Training, progress: Progress) -> tuple[Self, Lessons]:
-        pace, folds = Pace.learn(training), healthy_folds(training, 4)
+        pace, folds = Pace.learn(training).after_start_up(training), healthy_folds(training, 4)
         members, notes = _members(training)
         per_row = alarms_per_row(training, sum(len(states) for states, _ in members.values()))
         agents: tuple[Agent, ...] = ()

@@ -64,13 +64,17 @@ class Predictor:
         scaler, offset = Scaler.learn(taught[0]), taught[1].mean(axis=0)
         known, changes = scaler(taught[0]), taught[1] - offset
         ridge = (_RIDGE * len(known) + 1e-3) * np.eye(known.shape[1])
-        linear = np.linalg.solve(known.T @ known + ridge, known.T @ changes)
+        inverse = np.linalg.solve(known.T @ known + ridge, known.T)
+        linear = inverse @ changes
         rest = changes - known @ linear
         rest_scale = rest.std(axis=0)
         unit = np.where(rest_scale > 0, rest_scale, 1)
         unseen = scaler(held_out[0])
         unseen_rest = (held_out[1] - offset - unseen @ linear) / unit
-        some = np.random.default_rng(0).permutation(len(known))[:_MOST_ROWS]
+        # Rare states set the limits, so rows are drawn by their leverage.
+        leverage = (known * inverse.T).sum(axis=1)
+        lots = np.random.default_rng(0).exponential(size=len(known))
+        some = np.argsort(-leverage / lots)[:_MOST_ROWS]
         batch = min(_BATCH_ROWS, len(some))
         networks: dict[Trial, Network] = {}
 

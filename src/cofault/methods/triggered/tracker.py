@@ -17,6 +17,9 @@ from cofault.types import Floats
 if TYPE_CHECKING:
     from cofault.methods.triggered.method import Triggered
 
+_FAINT = 0.8
+"""Only a trigger of less confidence, which is half again its limit, can be dismissed."""
+
 
 @dataclass(eq=False)
 class Alarm:
@@ -120,12 +123,12 @@ class Alarms:
         self.classified += 1
         self.recorded_rows += stop - max(alarm.row, self._recorded_to)
         self._recorded_to, alarm.recording = stop, False
-        if label == NORMAL:
+        if label == NORMAL and alarm.confidence < _FAINT:
             self.dismissed += 1
             self._hand_over(alarm, None)
             self.open.remove(alarm)
             return
-        if label is not None:
+        if label is not None and label != NORMAL:
             close = method.classifiers[0].classes[chances >= chances.max() / 3].tolist()
             alarm.label, alarm.detected, alarm.confidence = label, time, float(chances.max())
             alarm.alternatives = tuple(other for other in close if other not in (label, NORMAL))
