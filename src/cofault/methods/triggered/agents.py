@@ -14,6 +14,8 @@ from cofault.telemetry.chunks import Rows
 from cofault.types import Floats, Ints
 
 FEWEST_ROWS = 120
+FAINT = 0.8
+"""The confidence of a trigger whose residual is half again as large as its limit."""
 
 
 @dataclass(frozen=True)

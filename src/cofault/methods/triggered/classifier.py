@@ -15,7 +15,7 @@ NORMAL = -1
 """The class of a false trigger. Any other is the position of a fault."""
 
 _UNITS = 32
-_LEEWAY = 2.0
+_LEEWAY = 2.5
 _HEARSAY = 0.05
 """How often a neighbour is taken to be wrong, so that it cannot overrule an agent that is sure."""
 
@@ -84,21 +84,20 @@ def _spread_of(examples: Floats) -> Floats:
     return np.asarray(np.sqrt(examples.var(axis=0) + 0.01 + 1 / len(examples)))
 
 
-def pool(classifiers: Sequence[Classifier], summaries: Sequence[Floats], fired: int) -> Floats:
-    """Multiply the chances of the agent that `fired` by those of the others that recorded."""
-    chances = classifiers[fired].chances(summaries[fired])
+def decide(
+    classifiers: Sequence[Classifier], summaries: Sequence[Floats], fired: int, *, faint: bool
+) -> tuple[int | None, Floats]:
+    """Return the class of a recording, or None if it is like none, and the chance of each.
+
+    The chances of the agent that `fired` are multiplied by those of the others that recorded. Only
+    a `faint` trigger can be a false one.
+    """
+    own = classifiers[fired]
+    chances = (own.chances(summaries[fired]) + 1e-12) * (faint | (own.classes != NORMAL))
     for at, (classifier, summary) in enumerate(zip(classifiers, summaries, strict=True)):
         if at != fired and not np.isnan(summary[:-1]).any():
             chances *= _HEARSAY + classifier.chances(summary)
-            chances /= chances.sum()
-    return chances
-
-
-def decide(
-    classifiers: Sequence[Classifier], summaries: Sequence[Floats], fired: int
-) -> tuple[int | None, Floats]:
-    """Return the class of a recording, or None if it is like none, and the chance of each."""
-    own, chances = classifiers[fired], pool(classifiers, summaries, fired)
+        chances /= chances.sum()
     label = int(own.classes[chances.argmax()])
     sure = chances.max() > (0.9 if label == NORMAL else 0.3)
     return label if sure and own.resembles(summaries[fired], label) else None, chances

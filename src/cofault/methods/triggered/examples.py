@@ -10,14 +10,14 @@ import numpy as np
 from cofault.lessons import FaultLesson
 from cofault.methods.pace import Pace
 from cofault.methods.rowwise import claims_of
-from cofault.methods.triggered.agents import Agent, Trigger
+from cofault.methods.triggered.agents import FAINT, Agent, Trigger
 from cofault.methods.triggered.classifier import NORMAL, Classifier, decide
 from cofault.methods.triggered.recording import Window
 from cofault.telemetry.training import Training, stretches
 from cofault.types import Bools, Floats
 
 _FOLDS = 3
-_MOST_OF_A_CLASS = 200
+_FEWEST_HEALTHY, _MOST_OF_A_CLASS = 10, 200
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Example:
         The row of its run at which its fault began.
     fired, channel
         The agent that started it, and the channel with the largest residual.
+    faint
+        Whether no residual went far past its limit.
     fell_quiet
         Whether the trigger stopped firing while the fault went on.
     """
@@ -40,6 +42,7 @@ class Example:
     summaries: list[Floats]
     fired: int
     channel: int
+    faint: bool
     fell_quiet: bool
 
 
@@ -68,15 +71,23 @@ def record(
                 if stop - row >= window.fewest:
                     summaries = [window.summary(own[:stop], row) for own in signals]
                     sizes = np.nan_to_num(np.abs(signals[at][row, -len(agent.states) :]))
+                    faint = bool(claims.confidence[row : row + window.rows, at].max() < FAINT)
                     channel = int(agent.states[sizes.argmax()])
                     examples.append(
-                        Example(number, rows.start, label, summaries, at, channel, quiet)
+                        Example(number, rows.start, label, summaries, at, channel, faint, quiet)
                     )
+    return _balanced(examples)
+
+
+def _balanced(examples: list[Example]) -> list[Example]:
+    """Keep a bounded number of each class, and no more healthy ones than of the commonest fault."""
+    most = max(Counter(e.label for e in examples if e.label != NORMAL).values(), default=0)
     counts: Counter[int] = Counter()
     kept = []
     for at in np.random.default_rng(0).permutation(len(examples)):
         counts[examples[at].label] += 1
-        kept += [at] if counts[examples[at].label] <= _MOST_OF_A_CLASS else []
+        if counts[examples[at].label] <= min(max(most, _FEWEST_HEALTHY), _MOST_OF_A_CLASS):
+            kept.append(at)
     return [examples[at] for at in sorted(kept)]
 
 
@@ -124,7 +135,7 @@ def fault_lessons(training: Training, examples: Sequence[Example]) -> tuple[Faul
         classifiers = teach([e for e in examples if runs[e.run] != fold])
         for e in examples:
             if runs[e.run] == fold and classifiers and e.label in classifiers[0].classes:
-                answer, _ = decide(classifiers, e.summaries, e.fired)
+                answer, _ = decide(classifiers, e.summaries, e.fired, faint=e.faint)
                 answers.setdefault(e.label, {}).setdefault((e.run, e.onset), answer)
 
     lessons = []

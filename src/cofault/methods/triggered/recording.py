@@ -12,6 +12,8 @@ from cofault.types import Floats
 PARTS = 3
 _FEWEST_ROWS, _MOST_ROWS = 16, 1024
 _FLOOR = 0.01
+_SHIFT = 10
+"""A mean of fewer healthy deviations tells more of the moment of a fault than of its kind."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,6 @@ class Window:
         for part in np.split(signals, cuts)[1:-1]:
             mean, peak = mean_of(part), np.fmax.reduce(np.abs(part), initial=np.nan)
             spread = np.sqrt(mean_of((part - mean) ** 2))
-            summary = [np.log(spread + _FLOOR), np.log(peak + _FLOOR), np.arcsinh(mean)]
+            summary = [np.log(spread + _FLOOR), np.log(peak + _FLOOR), np.arcsinh(mean / _SHIFT)]
             parts.append(np.where(np.isnan(peak), np.nan, summary).ravel())
         return np.array(parts)

@@ -9,16 +9,13 @@ from cofault.findings import Finding
 from cofault.methods.base import Outcome
 from cofault.methods.rowwise import Cause, Claims, RowTracker
 from cofault.methods.rowwise.tally import Tally
-from cofault.methods.triggered.agents import Trigger
+from cofault.methods.triggered.agents import FAINT, Trigger
 from cofault.methods.triggered.classifier import NORMAL, decide
 from cofault.telemetry.chunks import Channel, Clock, Rows
 from cofault.types import Floats
 
 if TYPE_CHECKING:
     from cofault.methods.triggered.method import Triggered
-
-_FAINT = 0.8
-"""Only a trigger of less confidence, which is half again its limit, can be dismissed."""
 
 
 @dataclass(eq=False)
@@ -119,16 +116,17 @@ class Alarms:
             window.summary(a.signals(self._values[rows], self._expected[rows]), alarm.row - first)
             for a in method.agents
         ]
-        label, chances = decide(method.classifiers, summaries, alarm.agent)
+        faint = alarm.confidence < FAINT
+        label, chances = decide(method.classifiers, summaries, alarm.agent, faint=faint)
         self.classified += 1
         self.recorded_rows += stop - max(alarm.row, self._recorded_to)
         self._recorded_to, alarm.recording = stop, False
-        if label == NORMAL and alarm.confidence < _FAINT:
+        if label == NORMAL:
             self.dismissed += 1
             self._hand_over(alarm, None)
             self.open.remove(alarm)
             return
-        if label is not None and label != NORMAL:
+        if label is not None:
             close = method.classifiers[0].classes[chances >= chances.max() / 3].tolist()
             alarm.label, alarm.detected, alarm.confidence = label, time, float(chances.max())
             alarm.alternatives = tuple(other for other in close if other not in (label, NORMAL))
