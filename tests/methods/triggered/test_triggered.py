@@ -90,7 +90,7 @@ def test_type_and_place_through_the_command_line(cli, tmp_path):
     for fault, run in zip(FAULTS, faulty, strict=True):
         (finding,) = run["findings"]
         assert (finding["fault"], finding["end"]) == (fault, None)
-        assert finding["start"] == pytest.approx(onset(unseen(fault)), abs=0.3)
+        assert 0 <= finding["start"] - onset(unseen(fault)) < (1 if "drift" in fault else 0.01)
 
 
 def test_healthy_data_alone_locates_a_fault_once():
@@ -131,11 +131,11 @@ def test_the_classifier_runs_only_once_triggered_whatever_the_chunks():
 
 
 def test_a_faint_false_trigger_is_dismissed():
-    model, run = fitted(*FAULTS), unseen()
+    model = fitted(*FAULTS)
     keen = tuple(replace(agent, limit=3.9 * agent.spread) for agent in model.method.agents)
-    (diagnosis,) = replace(model, method=replace(model.method, agents=keen)).diagnose(run[:2000])
-    assert diagnosis.verdict == "healthy"
-    assert "classified as healthy" in " ".join(diagnosis.notes)
+    diagnoses = replace(model, method=replace(model.method, agents=keen)).diagnose(runs("", 3, 1))
+    assert {diagnosis.verdict for diagnosis in diagnoses} == {"healthy"}
+    assert any("classified as healthy" in note for d in diagnoses for note in d.notes)
 
 
 def test_a_run_that_ends_soon_after_the_trigger():

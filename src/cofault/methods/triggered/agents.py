@@ -14,8 +14,6 @@ from cofault.telemetry.chunks import Rows
 from cofault.types import Floats, Ints
 
 FEWEST_ROWS = 120
-FAINT = 0.8
-"""The confidence of a trigger whose residual is half again as large as its limit."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +83,11 @@ def _known(past: Past, states: Ints, inputs: Ints) -> Floats:
     """The last state and its change say as much as the last two, and are far less alike."""
     now, last, before = past
     return np.hstack([last[:, states], (last - before)[:, states], now[:, inputs]])
+
+
+def is_faint(firings: int, confidence: float) -> bool:
+    """Whether chance could explain a trigger: a row or two, at less than 1.5 times the limit."""
+    return firings <= 2 and confidence < 0.8
 
 
 class Trigger:

@@ -10,7 +10,7 @@ import numpy as np
 from cofault.lessons import FaultLesson
 from cofault.methods.pace import Pace
 from cofault.methods.rowwise import claims_of
-from cofault.methods.triggered.agents import FAINT, Agent, Trigger
+from cofault.methods.triggered.agents import Agent, Trigger, is_faint
 from cofault.methods.triggered.classifier import NORMAL, Classifier, decide
 from cofault.methods.triggered.recording import Window
 from cofault.telemetry.training import Training, stretches
@@ -31,7 +31,7 @@ class Example:
     fired, channel
         The agent that started it, and the channel with the largest residual.
     faint
-        Whether no residual went far past its limit.
+        Whether chance could explain its trigger.
     fell_quiet
         Whether the trigger stopped firing while the fault went on.
     """
@@ -61,7 +61,7 @@ def record(
         for label, rows in _phases(run.active):
             fired, stop = claims.claimed[rows], rows.stop
             if label == NORMAL:
-                starts = _closest(claims.confidence[rows][: -window.rows])
+                starts = _closest(claims.confidence[rows][: -window.fewest])
             else:
                 starts = _triggers(fired, window)
                 stop = rows.start + int(np.append(run.active[rows.start :, label], 0).argmin())
@@ -71,7 +71,8 @@ def record(
                 if stop - row >= window.fewest:
                     summaries = [window.summary(own[:stop], row) for own in signals]
                     sizes = np.nan_to_num(np.abs(signals[at][row, -len(agent.states) :]))
-                    faint = bool(claims.confidence[row : row + window.rows, at].max() < FAINT)
+                    cells = np.s_[row : row + window.rows, at]
+                    faint = is_faint(claims.claimed[cells].sum(), claims.confidence[cells].max())
                     channel = int(agent.states[sizes.argmax()])
                     examples.append(
                         Example(number, rows.start, label, summaries, at, channel, faint, quiet)

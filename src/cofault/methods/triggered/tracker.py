@@ -9,7 +9,7 @@ from cofault.findings import Finding
 from cofault.methods.base import Outcome
 from cofault.methods.rowwise import Cause, Claims, RowTracker
 from cofault.methods.rowwise.tally import Tally
-from cofault.methods.triggered.agents import FAINT, Trigger
+from cofault.methods.triggered.agents import Trigger, is_faint
 from cofault.methods.triggered.classifier import NORMAL, decide
 from cofault.telemetry.chunks import Channel, Clock, Rows
 from cofault.types import Floats
@@ -30,6 +30,7 @@ class Alarm:
     last: float
     tally: Tally
     recording: bool
+    firings: int = 0
     confidence: float = 0.0
     label: int | None = None
     alternatives: tuple[int, ...] = ()
@@ -82,7 +83,7 @@ class Alarms:
             self._latched[agent] = Alarm(agent, row, time, time, row, time, tally, recording)
             self.open.append(self._latched[agent])
         alarm = self._latched[agent]
-        alarm.last_row, alarm.last = row, time
+        alarm.last_row, alarm.last, alarm.firings = row, time, alarm.firings + 1
         if alarm.label is None:
             alarm.confidence = max(alarm.confidence, float(claims.confidence[at, agent]))
         if agent == alarm.agent:
@@ -116,7 +117,7 @@ class Alarms:
             window.summary(a.signals(self._values[rows], self._expected[rows]), alarm.row - first)
             for a in method.agents
         ]
-        faint = alarm.confidence < FAINT
+        faint = is_faint(alarm.firings, alarm.confidence)
         label, chances = decide(method.classifiers, summaries, alarm.agent, faint=faint)
         self.classified += 1
         self.recorded_rows += stop - max(alarm.row, self._recorded_to)
