@@ -151,3 +151,14 @@ def test_bad_tables_are_refused(reduce, frame, cli, tmp_path):
 )
 def test_a_broken_arff_file_is_refused(reduce, text):
     assert reduce(text, name="t.arff").refused("cannot read")
+
+
+@pytest.mark.parametrize("kind", [pl.Decimal(9, 2), pl.Duration, pl.Date])
+def test_a_class_may_be_of_any_plain_type(cli, tmp_path, kind):
+    sizes = pl.Series("size", range(40))
+    pl.DataFrame([sizes % 7, (sizes % 7 // 4).cast(kind).alias("class")]).write_parquet(
+        tmp_path / "t"
+    )
+    assert cli("reduce", tmp_path / "t", "--label", "class", "--json").json()["attributes"] == [
+        "size"
+    ]

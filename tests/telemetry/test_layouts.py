@@ -9,6 +9,8 @@ from telemetry.exports import as_csv, assert_reads_as, clean, only, runs
 
 from cofault import InputError
 from cofault.telemetry import limits, read
+from cofault.telemetry.forms.files import scratch_files
+from cofault.telemetry.sources import open_recordings
 
 FRAME = clean()
 ELAPSED = FRAME.with_columns(time=pl.int_range(60) * 10.0)
@@ -176,6 +178,7 @@ def test_a_slow_channel_among_written_blanks_is_found():
 @pytest.fixture
 def small_blocks(monkeypatch):
     monkeypatch.setattr(limits, "BLOCK_BYTES", 2000)
+    monkeypatch.setattr(limits, "SLICE_BYTES", 5000)
     monkeypatch.setattr(limits, "KEPT_VALUES", 100)
 
 
@@ -198,6 +201,18 @@ def test_a_streamed_file_reads_as_a_whole_one(tmp_path, request, form, shuffle):
     request.getfixturevalue("small_blocks")
     assert [(s.run.name, s.run.step, s.times, s.columns, s.faults) for s in runs(path)] == whole
     assert shuffle or len(list(read(path).chunks())) > len(whole)
+
+
+def test_many_files_that_must_be_read_whole_are_not_all_held(tmp_path, request):
+    for number in range(6):
+        clean(seed=number).write_ndjson(tmp_path / f"{number}.jsonl")
+    whole = [(s.run.name, s.times, s.columns) for s in runs(tmp_path)]
+    request.getfixturevalue("small_blocks")
+    assert [(s.run.name, s.times, s.columns) for s in runs(tmp_path)] == whole
+    with scratch_files() as scratch:
+        telemetry = read(tmp_path)
+        opened = open_recordings(telemetry.sources, telemetry.options, scratch)
+    assert [recording.kept for recording in opened] == [240, 0, 0, 0, 0, 0]
 
 
 def test_a_streamed_file_needs_no_time(write, small_blocks):

@@ -62,7 +62,7 @@ def test_short_runs_are_kept_whole_or_not_at_all():
 def test_the_sample_does_not_depend_on_the_chunks(monkeypatch):
     frame = recording(faults=named("leak", ROW % 30_000 > 29_000))
     whole = kept_rows(gather(read(frame))[1])
-    monkeypatch.setattr(limits, "BLOCK_BYTES", 12 * 777)
+    monkeypatch.setattr(limits, "BLOCK_BYTES", 24 * 777)
     assert_array_equal(kept_rows(gather(read(frame))[1]), whole)
 
 

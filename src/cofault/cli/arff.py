@@ -19,11 +19,10 @@ def read_arff(path: Path) -> pl.DataFrame:
 
     try:
         records, _ = arff.loadarff(io.StringIO(_plain(path.read_text("utf-8-sig", "replace"))))
-    except OSError as error:  # SciPy's parse errors are of this kind too.
-        raise InputError(f"cannot read {path}: {error.strerror or error}") from error
-    except (ValueError, LookupError, NotImplementedError, StopIteration) as error:
+    except Exception as error:  # SciPy's parser raises errors of many kinds, OSError among them.
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
         raise InputError(
-            f"cannot read {path} as ARFF: {str(error) or 'it has no @data line'}"
+            f"cannot read {path} as ARFF: {cause or 'it has no @data line'}"
         ) from error
     return pl.DataFrame(
         [

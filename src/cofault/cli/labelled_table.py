@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,7 @@ from cofault.cli.arff import read_arff
 from cofault.cli.wording import counted, listed
 from cofault.errors import InputError
 from cofault.telemetry import read_table
+from cofault.telemetry.names import matching
 from cofault.types import Floats, Ints
 
 _NO_VALUE = ["", "?"]
@@ -44,7 +44,7 @@ def read_labelled(
     left_out = {label, *_matching(frame, ignore, "--ignore")}
     notes = []
 
-    labels = frame[label]
+    labels = _plain(frame[label])
     if label == "faults":  # Telemetry: blank is healthy, and time and run are no channels.
         labels = labels.cast(pl.String).fill_null("").replace("", "healthy")
         if clerical := [name for name in ("time", "run") if name in frame.columns]:
@@ -59,7 +59,8 @@ def read_labelled(
     names = [name for name in frame.columns if name not in left_out]
     if not names:
         raise InputError(f"{path} has no column to choose from, besides {label!r}")
-    numbers = [None if name in coded else _numbers(frame[name]) for name in names]
+    cells = [_plain(frame[name]) for name in names]
+    numbers = [None if column.name in coded else _numbers(column) for column in cells]
     if gappy := [
         n.name for n in numbers if n is not None and not n.is_finite().all(ignore_nulls=False)
     ]:
@@ -67,8 +68,8 @@ def read_labelled(
     return LabelledTable(
         names=names,
         columns=[
-            (_codes(frame[name]) if column is None else column).to_numpy()
-            for name, column in zip(names, numbers, strict=True)
+            (_codes(own) if column is None else column).to_numpy()
+            for own, column in zip(cells, numbers, strict=True)
         ],
         discrete=[index for index, column in enumerate(numbers) if column is None],
         labels=labels.drop_nulls().to_numpy(),
@@ -80,17 +81,24 @@ def read_labelled(
 def _matching(frame: pl.DataFrame, globs: Sequence[str], option: str) -> set[str]:
     found = set()
     for glob in globs:
-        names = [name for name in frame.columns if name == glob or fnmatchcase(name, glob)]
+        names = matching(frame.columns, [glob])
         if not names:
             raise InputError(f"{option} {glob!r} matches none of {listed(frame.columns, 30)}")
         found.update(names)
     return found
 
 
-def _codes(column: pl.Series) -> pl.Series:
-    """Number the distinct values; blanks and question marks become null."""
+def _plain(column: pl.Series) -> pl.Series:
+    """The column as numbers, or as something that can be spelt as text."""
     if column.dtype.is_nested() or column.dtype == pl.Binary:
         raise InputError(f"column {column.name!r} holds {column.dtype}, not numbers or text")
+    if column.dtype.is_decimal():
+        return column.cast(pl.Float64)
+    return column.to_physical() if column.dtype.is_temporal() else column
+
+
+def _codes(column: pl.Series) -> pl.Series:
+    """Number the distinct values; blanks and question marks become null."""
     if column.dtype.is_numeric():
         return column.fill_nan(None).rank("dense")
     return column.cast(pl.String).str.strip_chars().replace(_NO_VALUE, None).rank("dense")
@@ -98,8 +106,6 @@ def _codes(column: pl.Series) -> pl.Series:
 
 def _numbers(column: pl.Series) -> pl.Series | None:
     """The column as floats, or None if it is discrete."""
-    if column.dtype.is_temporal():
-        column = column.to_physical()
     if column.dtype.is_numeric():
         return column if column.dtype.is_float() else column.cast(pl.Float64)
     if column.dtype != pl.String:

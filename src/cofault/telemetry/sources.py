@@ -12,8 +12,9 @@ import polars as pl
 from cofault.errors import InputError
 from cofault.telemetry import limits
 from cofault.telemetry.block import Recording
-from cofault.telemetry.forms.files import find_files, open_tables, run_name, unpack
+from cofault.telemetry.forms.files import open_tables, unpack
 from cofault.telemetry.forms.frames import open_frame
+from cofault.telemetry.forms.paths import find_files, run_name
 from cofault.telemetry.forms.table import NoTelemetryError, Table, blaming
 from cofault.telemetry.forms.text import Scratch
 from cofault.telemetry.options import Options

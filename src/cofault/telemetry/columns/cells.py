@@ -14,6 +14,9 @@ from cofault.telemetry.forms.grid import telling
 from cofault.telemetry.units import conversion, is_unit
 from cofault.types import Ints
 
+ENDLESS = 1e37
+"""No number is larger. Instruments write 9.9e37, or the largest float, for an overflow."""
+
 T = TypeVar("T", bound=Hashable)
 
 _HEALTH = ("", "0", "false", "na", "none", "healthy", "normal", "nominal", "ok")
@@ -74,6 +77,8 @@ class Codes(Generic[T]):
 
 def written(cells: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
     """Return the cells as trimmed text, null wherever they say that there is no number."""
+    if cells.dtype == pl.Duration:
+        cells = cells.dt.total_microseconds() / 1e6
     text = cells.cast(pl.String).str.normalize("NFKC").str.strip_chars()
     return text.set(text.str.contains(_NO_NUMBER) | text.is_in(list(missing)), None)
 

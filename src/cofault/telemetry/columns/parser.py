@@ -14,6 +14,7 @@ from cofault.telemetry.block import Block
 from cofault.telemetry.chunks import Channel
 from cofault.telemetry.columns import lookalikes
 from cofault.telemetry.columns.cells import (
+    ENDLESS,
     Codes,
     Numerals,
     clean,
@@ -30,7 +31,6 @@ from cofault.telemetry.options import Options
 from cofault.types import Bools, Floats, Ints
 
 _SAMPLE = 2_000
-_ENDLESS = 1e37  # Instruments write 9.9e37 or the largest float for an overflow.
 _SUMMARY = re.compile(r"(?i)\s*(grand )?(totals?|sum|mean|average|min(imum)?|max(imum)?):?\s*")
 _numerals = cache(Numerals)  # Thousands of columns share a few.
 
@@ -245,8 +245,8 @@ class Columns:
         if self._missing:
             numeric = np.array([name in self.numbers for name in frame.columns])
             values[np.isin(values, self._missing) & numeric] = np.nan
-        if np.fmax.reduce(values, None) > _ENDLESS or np.fmin.reduce(values, None) < -_ENDLESS:
-            values[np.abs(values) > _ENDLESS] = np.nan
+        if np.fmax.reduce(values, None) > ENDLESS or np.fmin.reduce(values, None) < -ENDLESS:
+            values[np.abs(values) > ENDLESS] = np.nan
             self.table.notes["infinite"] = "infinite values count as missing"
         return values
 

@@ -10,7 +10,7 @@ import polars as pl
 from cofault.errors import InputError
 from cofault.telemetry.chunks import Clock
 from cofault.telemetry.columns import stamps
-from cofault.telemetry.columns.cells import Numerals, clean, written
+from cofault.telemetry.columns.cells import ENDLESS, Numerals, clean, written
 from cofault.telemetry.forms.table import Table
 from cofault.telemetry.names import split_unit, stem, words
 from cofault.telemetry.units import conversion
@@ -157,7 +157,8 @@ def _numeric_reader(cells: pl.Series, unit: str | None, comma: bool) -> TimeRead
 
     def numbers(cells: pl.Series) -> Floats:
         parsed = cells if cells.dtype.is_numeric() else numerals.read(written(cells))
-        return parsed.cast(pl.Float64).to_numpy()
+        found = parsed.cast(pl.Float64).to_numpy()
+        return np.where(np.abs(found) < ENDLESS, found, np.nan)
 
     values = np.sort(numbers(cells))
     values = values[np.isfinite(values)]

@@ -29,19 +29,22 @@ def open_parquet(path: Path) -> Table:
     stored = scan.clear().collect()
     limits.check_columns(stored.width)
     names, rows = _flat(stored).columns, scan.select(pl.len()).collect().item()
+    nested = any(isinstance(kind, pl.Struct) for kind in stored.dtypes)
+    positions = {name: at for at, name in enumerate(names)}
+    spellings = {old: new for old, new in zip(stored.columns, names, strict=False) if old != new}
     # To read any rows of a column, Polars may map all of its row group, which may be all the rows.
     at_once = max(stored.width * limits.SLICE_BYTES // path.stat().st_size, 1)
 
     def blocks(columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        wanted = columns if names == stored.columns else stored.columns
+        wanted = range(stored.width) if nested else [positions[column] for column in columns]
         groups = [wanted[at : at + at_once] for at in range(0, len(wanted), at_once)]
-        parts = [scan if len(g) == stored.width else scan.select(pl.col(g)) for g in groups]
+        parts = [scan if len(g) == stored.width else scan.select(pl.nth(*g)) for g in groups]
         size = max(limits.SLICE_BYTES // (8 * max(len(wanted), 8)), 1)
         for start in range(0, rows, size):
             frame = pl.concat([p.slice(start, size).collect() for p in parts], how="horizontal")
-            frame = pick(frame if wanted is columns else _flat(frame), columns)
-            yield from frame.iter_slices(block_rows(len(names)))
-            del frame
+            frame = _flat(frame) if nested else frame.rename(spellings, strict=False)
+            yield from pick(frame, columns).iter_slices(block_rows(len(names)))
+            del frame  # Before the next one is read.
 
     return Table(names, blocks, rows // block_rows(len(names)) + 1)
 
@@ -129,11 +132,13 @@ def _text(cell: Any) -> str:
 
 def _flat(frame: pl.DataFrame) -> pl.DataFrame:
     """Give the fields of structs columns of their own, and tidy the names."""
-    while structs := [name for name, kind in dtypes(frame).items() if isinstance(kind, pl.Struct)]:
-        frame = frame.unnest(structs, separator=".")
     frame = frame.clone()
-    frame.columns = distinct(frame.columns)
-    return frame
+    while True:
+        frame.columns = distinct(frame.columns)
+        structs = [name for name, kind in dtypes(frame).items() if isinstance(kind, pl.Struct)]
+        if not structs:
+            return frame
+        frame = frame.unnest(structs, separator=".")
 
 
 def _from_pandas(frame: Any) -> pl.DataFrame:

@@ -77,7 +77,7 @@ def block_bytes(width: int) -> int:
 
 
 def block_rows(width: int) -> int:
-    return max(block_bytes(width) // (4 * max(width, 1)), 16)
+    return max(block_bytes(width) // (8 * max(width, 1)), 16)
 
 
 def dtypes(frame: pl.DataFrame) -> dict[str, pl.DataType]:
@@ -105,6 +105,8 @@ def blaming(source: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise type(error)(f"{source}: {error}") from None
-    except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+    except pl.exceptions.PanicException as error:
+        raise InputError(f"{source}: cannot be read: it seems to be damaged") from error
+    except (OSError, pl.exceptions.PolarsError) as error:
         cause = getattr(error, "strerror", None) or str(error).partition("\n")[0][:200]
         raise InputError(f"{source}: cannot be read: {cause}") from error

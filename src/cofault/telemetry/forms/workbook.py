@@ -8,6 +8,7 @@ import polars as pl
 
 from cofault.errors import InputError
 from cofault.telemetry import limits
+from cofault.telemetry.forms.archives import open_zip
 from cofault.telemetry.forms.grid import TOP_ROWS, find_header, typed
 from cofault.telemetry.forms.table import NoTelemetryError, Table
 from cofault.telemetry.options import Options
@@ -54,7 +55,7 @@ def _table(sheet: str, text: pl.DataFrame, exact: pl.DataFrame, options: Options
 
 def _check_size(path: Path) -> None:
     """Refuse before parsing, which sets memory aside for every cell up to the last one used."""
-    with zipfile.ZipFile(path) as archive:
+    with open_zip(path) as archive:
         size = sum(part.file_size for part in archive.infolist())
         limits.check_unpacked(size, path.stat().st_size)
         limits.check_whole_file(size, "an unpacked workbook")
