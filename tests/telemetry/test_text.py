@@ -101,6 +101,18 @@ def test_a_damaged_file_gives_rows_in_order_or_one_line(tmp_path_factory, edits)
         assert str(error).startswith(str(path)) and "\n" not in str(error)
 
 
+def test_a_stray_nul_does_not_change_the_encoding(write):
+    assert list(only(write("time,mode,T (°C)\n0,on\0,1.5\n1,on,2\n")).columns) == ["mode", "T (°C)"]
+
+
+def test_json_lines_may_be_cut_short_only_at_the_end(write):
+    lines = clean(5).write_ndjson()
+    seen = assert_reads_as(write(lines[:-9]), clean(5).head(4))
+    assert "cut short" in seen.notes
+    with pytest.raises(InputError, match="not valid JSON"):
+        runs(write(lines[:-9] + "\n" + lines))
+
+
 def test_a_name_is_never_a_pattern(write):
     assert list(only(write("time,*,^a.*$,ab\n0,1,2,x\n1,2,3,4\n")).columns.values())[1] == [2, 3]
 
@@ -157,6 +169,7 @@ def test_cells_become_numbers(write, header, cells, unit, values):
         ('time,bus\n0,"1,234"\n1,"2,345"\n', "decimals or thousands"),
         ("time,bus\n0,1,5\n1,2,5\n2,2,7\n", "header has 2 fields but its rows have 3"),
         ("time,a,b\n0,1,2\n1,1,2\ntime,b,a\n2,2,1\n3,2,1\n", "repeated with other columns"),
+        ('// exported\n[{"time": 0, "bus": 1}]', "not valid JSON"),
         (b"\x89HDF\r\n\x1a\n", "HDF5 files are not read"),
         (bytes(range(256)), "--xtce"),
     ],

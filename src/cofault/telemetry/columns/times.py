@@ -78,13 +78,14 @@ def keep_timed(
     """Return the rows that have a time. To lose more than a few `sampled` rows is an error."""
     timed = ~np.isnan(times)
     if (lost := sampled & ~timed).any():
-        example = " ".join(clean(frame[c][int(lost.argmax())]) for c in time.columns)[:40]
+        cells = " ".join(clean(frame[c][int(lost.argmax())]) for c in time.columns)[:40]
+        example = repr(cells) if cells.strip() else "a blank"
         if lost.sum() > max(0.05 * len(times), 2) or not timed.any():
             raise InputError(
-                f"{lost.sum():,} rows have no readable time, such as {example!r}"
+                f"{lost.sum():,} rows have no readable time, such as {example}"
                 f" in {time.columns[0]}; pass --time-format FORMAT, or --time with another column"
             )
-        note = f"rows with no readable time, such as {example!r}, were left out"
+        note = f"rows with no readable time, such as {example}, were left out"
         table.notes.setdefault("untimed", note)
     return timed
 

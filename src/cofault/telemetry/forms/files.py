@@ -74,7 +74,7 @@ def open_tables(path: Path, options: Options, scratch: Scratch) -> list[Table]:
             raise InputError(f"{form} files are not read; export it as CSV or Parquet")
     path = as_utf8(path, scratch)
     start = first_bytes(path).removeprefix(b"\xef\xbb\xbf")
-    if re.search(rb'\A\s*(\{|\[\s*[{\[\]])|\n\{"', start):
+    if re.search(rb'\A\s*(\{|\[\s*[{\[\]])|\n\[?\s*\{\s*"', start):
         return [open_json(path)]
     if start.startswith(labview.MARK):
         return [labview.open_labview(path, options, scratch)]

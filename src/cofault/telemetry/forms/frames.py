@@ -9,7 +9,14 @@ import polars as pl
 
 from cofault.errors import InputError
 from cofault.telemetry import limits
-from cofault.telemetry.forms.table import NoTelemetryError, Table, block_rows, dtypes, pick
+from cofault.telemetry.forms.table import (
+    CUT_SHORT,
+    NoTelemetryError,
+    Table,
+    block_rows,
+    dtypes,
+    pick,
+)
 from cofault.telemetry.names import distinct
 
 _WRAPPERS = ("fields", "values", "data")
@@ -52,7 +59,8 @@ def open_parquet(path: Path) -> Table:
 def open_json(path: Path) -> Table:
     """Open JSON Lines, or a document that holds a list of records or a list for each column."""
     limits.check_whole_file(path.stat().st_size, "JSON")
-    records = _values(path.read_text(encoding="utf_8_sig", errors="replace"))
+    notes: dict[str, str] = {}
+    records = _values(path.read_text(encoding="utf_8_sig", errors="replace"), notes)
     if len(records) == 1:
         records = _records_in(records[0])
     columns: dict[str, list[Any]] = {}
@@ -66,7 +74,9 @@ def open_json(path: Path) -> Table:
             columns[name][row] = value
     if not columns:
         raise NoTelemetryError("it holds no list of records")
-    return Table.of(from_cells(columns), units)
+    table = Table.of(from_cells(columns), units)
+    table.notes = notes
+    return table
 
 
 def from_cells(columns: dict[str, list[Any]]) -> pl.DataFrame:
@@ -81,14 +91,17 @@ def from_cells(columns: dict[str, list[Any]]) -> pl.DataFrame:
     return pl.DataFrame(series)
 
 
-def _values(text: str) -> list[Any]:
+def _values(text: str, notes: dict[str, str]) -> list[Any]:
+    """Return each JSON value in the text. A logger that was stopped leaves a last line open."""
     decoder, values, at = json.JSONDecoder(), [], 0
     try:
         while (at := json.decoder.WHITESPACE.match(text, at).end()) < len(text):  # type: ignore[attr-defined]
             value, at = decoder.raw_decode(text, at)
             values.append(value)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"it is not valid JSON: {error}") from None
+        if not values or text[at - 1] != "\n" or "\n" in text[at:]:
+            raise InputError(f"it is not valid JSON: {error}") from None
+        notes["cut"] = CUT_SHORT
     return values
 
 

@@ -10,6 +10,7 @@ from cofault.errors import InputError
 from cofault.telemetry import limits
 
 Blocks = Callable[[Sequence[str]], Iterator[pl.DataFrame]]
+CUT_SHORT = "the last line is cut short and was left out"
 
 
 class NoTelemetryError(InputError):

@@ -16,7 +16,7 @@ import polars as pl
 from cofault.errors import InputError
 from cofault.telemetry import limits
 from cofault.telemetry.forms.grid import TOP_ROWS, Header, find_header, is_comment, typed
-from cofault.telemetry.forms.table import Table, block_bytes, pick
+from cofault.telemetry.forms.table import CUT_SHORT, Table, block_bytes, pick
 from cofault.telemetry.options import Options
 
 if TYPE_CHECKING:
@@ -36,7 +36,8 @@ _SPACED_FIELD = re.compile(
 
 def _encoding(data: bytes) -> str:
     # Valid UTF-8 is not put to the detector, which can prefer `Â°C` to `°C`.
-    if b"\0" not in data[:64] and data.decode(errors="ignore").encode() == data:
+    wide = re.search(rb"([^\0]\0){3}", data[:64])  # UTF-16 of plain letters is valid UTF-8 too.
+    if not wide and data.decode(errors="ignore").encode() == data:
         return "utf_8"
     from charset_normalizer import from_bytes
 
@@ -185,7 +186,7 @@ class _Text:
         fields = data.count(self.separator.encode(), start) + 1
         if not start or not data[start:].strip() or fields >= len(self.header.names):
             return data
-        self.notes["cut"] = "the last line is cut short and was left out"
+        self.notes["cut"] = CUT_SHORT
         return data[:start]
 
     def _parse(self, data: bytes, columns: Sequence[str]) -> pl.DataFrame:
