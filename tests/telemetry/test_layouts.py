@@ -224,6 +224,18 @@ def test_a_streamed_file_needs_no_time(write, small_blocks):
     ]
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_few_late_rows_are_sorted_as_they_stream(write, request, monkeypatch, seed):
+    random = np.random.default_rng(seed)
+    delays = random.integers(0, 90, 600) * (random.random(600) < 0.05)
+    frame = long_recording().with_columns(arrival=np.arange(600) + delays)
+    path = write(as_csv(frame.sort("run", "arrival", maintain_order=True).drop("arrival")))
+    whole = [(s.run.name, s.times, s.columns, s.faults, s.notes) for s in runs(path)]
+    request.getfixturevalue("small_blocks")
+    monkeypatch.setattr(limits, "WHOLE_VALUES", 1000)
+    assert [(s.run.name, s.times, s.columns, s.faults, s.notes) for s in runs(path)] == whole
+
+
 def test_only_rows_in_order_may_pass_the_limit(write, small_blocks, monkeypatch):
     monkeypatch.setattr(limits, "WHOLE_VALUES", 1000)
     assert len(only(write(as_csv(clean(600)))).times) == 600

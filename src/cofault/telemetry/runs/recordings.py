@@ -16,8 +16,10 @@ from cofault.telemetry.columns.parser import Columns
 from cofault.telemetry.columns.time_column import find_time
 from cofault.telemetry.forms.table import NoTelemetryError, Table
 from cofault.telemetry.options import Options
-from cofault.telemetry.runs import order
+from cofault.telemetry.runs import late, order
 from cofault.telemetry.runs.long import long_columns, widen
+
+_SORTED = "rows out of order were sorted by time"
 
 
 def open_recording(source: str, name: str, table: Table, options: Options, room: int) -> Recording:
@@ -51,15 +53,16 @@ def open_recording(source: str, name: str, table: Table, options: Options, room:
         survey.see(block)
     runs = columns.runs.spellings if columns.run else [name]
     crowded = time is not None and survey.repeats > order.MANY_REPEATS * survey.rows
-    if not survey.in_order or (crowded and (kept or not partial)):
+    delay = None if kept or survey.in_order or crowded else _delay(columns)
+    if delay is None and (not survey.in_order or (crowded and (kept or not partial))):
         limits.check_whole(survey.rows * len(columns.names), "sorted")
-        whole = stack(kept or columns.read(table.blocks(table.columns)), "sorted")
+        whole = stack(kept or _reread(columns)(), "sorted")
         whole, runs = _arranged(whole, runs, columns, suspects, partial)
         kept = [whole]
         survey.span = (whole.times.min(), whole.times.max())
 
     # Rows that are kept do not need the table, which is then let go.
-    rows = kept.__iter__ if kept else _reread(columns)
+    rows = kept.__iter__ if kept else _reread(columns, delay)
 
     def merged() -> Iterator[Block]:
         return (order.aligned(run, measured) for block in rows() for run in block.by_run())
@@ -96,8 +99,21 @@ def _outline(columns: Columns) -> Iterator[Block]:
     return columns.read(columns.table.blocks(wanted) if wanted else ())
 
 
-def _reread(columns: Columns) -> Callable[[], Iterator[Block]]:
-    return lambda: columns.read(columns.table.blocks(columns.table.columns))
+def _delay(columns: Columns) -> float | None:
+    """Return how late any row comes, if it is so little that the table can still be streamed."""
+    if columns.time is None or columns.time.period:
+        return None
+    return late.longest_delay(_outline(columns), limits.LATE_VALUES // len(columns.names))
+
+
+def _reread(columns: Columns, delay: float | None = None) -> Callable[[], Iterator[Block]]:
+    def rows() -> Iterator[Block]:
+        blocks = columns.read(columns.table.blocks(columns.table.columns))
+        return blocks if delay is None else late.in_order(blocks, delay)
+
+    if delay is not None:
+        columns.table.notes["order"] = _SORTED
+    return rows
 
 
 def _arranged(
@@ -146,7 +162,7 @@ def _arranged(
         ordered = stack(map(order.spread, ordered.by_run()), "sorted")
         notes["coarse"] = "the stamps are coarser than the rate, so rows were spaced out evenly"
     if falls.any():
-        notes["order"] = "rows out of order were sorted by time"
+        notes["order"] = _SORTED
     return ordered, runs
 
 
