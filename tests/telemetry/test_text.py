@@ -1,5 +1,6 @@
 import re
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -99,6 +100,20 @@ def test_a_damaged_file_gives_rows_in_order_or_one_line(tmp_path_factory, edits)
         assert all(run.times == sorted(run.times) for run in runs(path))
     except InputError as error:
         assert str(error).startswith(str(path)) and "\n" not in str(error)
+
+
+@pytest.mark.parametrize("last", ["TRUE", "n/a", "1"])
+def test_true_and_false_are_numbers(write, last):
+    cells = ["true", "False"] * 300 + [last]
+    seen = only(write("time,heater\n" + "".join(f"{n},{cell}\n" for n, cell in enumerate(cells))))
+    assert seen.columns["heater"] == [1, 0] * 300 + [None if last == "n/a" else 1]
+
+
+@pytest.mark.parametrize("rows", [50, 5000])
+def test_a_state_keeps_its_first_spelling(rows):
+    cells = np.random.default_rng(0).choice(["ON", "on ", "OFF", "Safe mode", ""], rows).tolist()
+    seen = only(pl.DataFrame({"time": range(rows + 1), "mode": ["ON", *cells]}))
+    assert seen.columns["mode"][1:] == [{"on ": "ON", "": None}.get(c, c) for c in cells]
 
 
 def test_a_stray_nul_does_not_change_the_encoding(write):

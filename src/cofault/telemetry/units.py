@@ -52,8 +52,9 @@ def _by_pint(unit: str, target: str) -> tuple[float, float] | None:
     # Pint evaluates arithmetic in a unit, so it gets none but small powers.
     if re.search(r"\d", re.sub(r"\^-?[23](?![\d^*])", "", f"{unit} {target}")):
         return None
+    registry = _registry()
     try:
-        zero, one, two = (_registry().Quantity(x, unit).to(target).magnitude for x in (0, 1, 2))
+        zero, one, two = (registry.Quantity(x, unit).to(target).magnitude for x in (0, 1, 2))
     except Exception:  # Its parser raises errors of many kinds on text that is no unit.
         return None
     linear = abs(two - 2 * one + zero) < 1e-9 * abs(one - zero)

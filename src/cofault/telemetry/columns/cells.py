@@ -22,6 +22,9 @@ T = TypeVar("T", bound=Hashable)
 _HEALTH = ("", "0", "false", "na", "none", "healthy", "normal", "nominal", "ok")
 _BLANK = r"|nan|null|n/a|<na>|nat|[-–—?]+|#(n/a|[a-z/0]+[!?]|#+)"
 _NO_NUMBER = rf"(?i)^({_BLANK}|na|none|nil|missing|no data|undefined|\.)$"
+_WORD = re.compile(r"(?i)(?!(inf|infinity|true|false)$)[a-z]\w*([ -][a-z]\w*)*")
+_WORTH_POLARS = 2_000
+"""For fewer cells, Python is done before Polars has planned the work."""
 _ESCAPES = re.compile(r"\x1b\[[\d;]*m|[\0-\x1f\x7f\u200b\ufeff]")
 
 
@@ -57,6 +60,10 @@ class Codes(Generic[T]):
     def encode(self, cells: pl.Series) -> Ints:
         if cells.dtype.is_nested():
             cells = pl.Series([clean(cell) for cell in cells.to_list()])
+        if len(cells) <= _WORTH_POLARS:
+            listed = cells.to_list()
+            found = {cell: self._code(clean(cell)) for cell in dict.fromkeys(listed)}
+            return np.fromiter(map(found.__getitem__, listed), np.int32, len(listed))
         stretches = cells.rle().struct.unnest()
         values = stretches["value"]
         unique = values.unique(maintain_order=True)
@@ -81,6 +88,15 @@ def written(cells: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
         cells = cells.dt.total_microseconds() / 1e6
     text = cells.cast(pl.String).str.normalize("NFKC").str.strip_chars()
     return text.set(text.str.contains(_NO_NUMBER) | text.is_in(list(missing)), None)
+
+
+def is_plainly_states(cells: pl.Series, missing: Sequence[str]) -> bool:
+    """Whether a column holds only a few words, such as ON and OFF, and so needs no closer look."""
+    if cells.dtype != pl.String or cells.n_unique() >= 10:
+        return False
+    distinct = set((cells if len(cells) <= _WORTH_POLARS else cells.unique()).to_list()) - {None}
+    words = [text for text in distinct if text not in missing and not re.match(_NO_NUMBER, text)]
+    return bool(words) and all(map(_WORD.fullmatch, words))
 
 
 def decimal_mark(samples: Iterable[pl.Series]) -> str | None:

@@ -20,6 +20,7 @@ from cofault.telemetry.columns.cells import (
     clean,
     decimal_mark,
     fault_set,
+    is_plainly_states,
     state_key,
     written,
 )
@@ -48,12 +49,24 @@ def label_column(table: Table) -> str | None:
     return named((c for c in table.columns if not split_unit(c)[1]), ("faults", "fault"))
 
 
-def _holds_numbers(cells: pl.Series) -> bool:
-    return cells.dtype.is_numeric() or cells.dtype == pl.Boolean
+def _is_numbers(kind: pl.DataType) -> bool:
+    return kind.is_numeric() or kind == pl.Boolean
 
 
 class Columns:
-    """Decides from a table's `top` block how to read it, and then reads any block that way."""
+    """Decides from a table's `top` block how to read it, and then reads any block that way.
+
+    Attributes
+    ----------
+    keys
+        The columns of the time, the run and the label.
+    names
+        The channels, in order. Each is in `numbers` or in `states`.
+    ignored
+        The other columns, each with the reason.
+    wanted
+        The channels that the user said to keep, whatever they look like.
+    """
 
     def __init__(
         self, table: Table, top: pl.DataFrame, time: TimeReader | None, options: Options
@@ -66,9 +79,9 @@ class Columns:
         self.keys = [*(time.columns if time else ()), *filter(None, (self.run, self.label))]
 
         others = [column for column in table.columns if column not in self.keys]
-        self.kept = set(matching(others, options.keep))
+        self.wanted = set(matching(others, options.keep))
         self.ignored = lookalikes.twins(others) | table.ignored
-        self.ignored = {c: reason for c, reason in self.ignored.items() if c not in self.kept}
+        self.ignored = {c: reason for c, reason in self.ignored.items() if c not in self.wanted}
         self.ignored |= dict.fromkeys(matching(others, options.ignore), "left out on request")
         self.numbers: dict[str, Numerals] = {}
         self.states: dict[str, Codes[str]] = {}
@@ -123,20 +136,24 @@ class Columns:
         return text if len(text) else cells.filter(cells.cast(pl.String).str.contains("(?i)none"))
 
     def _study(self, top: pl.DataFrame, columns: list[str]) -> None:
-        """Tell each column's kind. Those that came as numbers, most often all, need no look."""
-        kinds = dtypes(top)
-        numeric = {c for c in filled(top) if kinds[c].is_numeric()}
-        samples = self._samples(top, [c for c in columns if c not in numeric])
+        """Tell each column's kind. Most are plainly numbers or states, and need no sample."""
+        kinds, missing = dtypes(top), self._options.missing
+        numeric = {c for c in filled(top) if _is_numbers(kinds[c])}
+        worded = {c for c in columns if c not in numeric and is_plainly_states(top[c], missing)}
+        samples = self._samples(top, [c for c in columns if c not in numeric and c not in worded])
         times = {name for name, cells in samples.items() if shape(cells)}
         texts = [c for name, c in samples.items() if c.dtype == pl.String and name not in times]
         mark: str | None = "."
         if any(cells.str.contains(r"\d,\d").any() for cells in texts):
-            mark = decimal_mark(samples.get(c, top[c]) for c in columns if c not in times)
+            telling = (c for c in columns if c not in times and c not in worded)
+            mark = decimal_mark(samples.get(c, top[c]) for c in telling)
         for name in columns:
             unit = split_unit(name)[1] or self.table.units.get(name)
             cells = samples.get(name)
-            if name in numeric or (cells is not None and _holds_numbers(cells)):
+            if name in numeric or (cells is not None and _is_numbers(cells.dtype)):
                 self.numbers[name] = _numerals("," if self.table.decimal_comma else ".", unit)
+            elif name in worded:
+                self.states[name] = Codes(self._state)
             elif cells is None:
                 self.ignored |= {} if is_nameless(name) else {name: "empty"}
             elif name in times:
@@ -163,14 +180,7 @@ class Columns:
         kinds = dtypes(frame)
         readings = pick(frame, [c for c in self.names if c in kinds])
         numbers = [c for c in self.numbers if c in kinds]
-        texts = {
-            c: written(frame[c], self._options.missing)
-            for c in numbers
-            if not kinds[c].is_numeric()
-        }
-        parsed = [self.numbers[c].read(text).alias(c) for c, text in texts.items()]
-        readings = readings.with_columns(parsed) if parsed else readings
-        unread = {p.name: (p.is_null() & texts[p.name].is_not_null()).to_numpy() for p in parsed}
+        readings, unread = self._parsed(readings, [c for c in numbers if not _is_numbers(kinds[c])])
         keep = self._samples_only(frame, times, pick(readings, numbers), unread)
         for name, wrong in unread.items():
             if (wrong := wrong & keep).any():
@@ -196,6 +206,17 @@ class Columns:
         if first.dtype != pl.String or first.name == self.label or first.is_empty():
             return False
         return bool(_SUMMARY.fullmatch(first[-1] or "")) and (first == first[-1]).sum() == 1
+
+    def _parsed(
+        self, frame: pl.DataFrame, texts: list[str]
+    ) -> tuple[pl.DataFrame, dict[str, Bools]]:
+        """Turn columns of text into numbers. Also return where each holds something else."""
+        parsed, unread = [], {}
+        for name in texts:
+            text = written(frame[name], self._options.missing)
+            parsed.append(self.numbers[name].read(text).alias(name))
+            unread[name] = (parsed[-1].is_null() & text.is_not_null()).to_numpy()
+        return frame.with_columns(parsed) if parsed else frame, unread
 
     def _to_states(self, cells: pl.Series) -> pl.Series:
         states = self.states[cells.name]

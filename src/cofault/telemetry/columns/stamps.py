@@ -5,6 +5,7 @@ worked out here from the shape of a cell, and Polars does the parsing.
 """
 
 import re
+from functools import lru_cache
 
 import polars as pl
 
@@ -28,8 +29,11 @@ _CLOCK = r"^(?:(\d+)(?: days?,? |d |:))?(\d+)[:.](\d\d)[:.](\d\d(?:[.,]\d+)?)(?:
 
 def sample(cells: pl.Series) -> list[str]:
     """Return a few cells from all over a column, as text."""
-    present = cells.drop_nulls()
-    few = present.gather_every(max(len(present) // 8, 1)).cast(pl.String)
+    present = cells.drop_nulls() if cells.has_nulls() else cells
+    stride = max(len(present) // 8, 1)
+    if present.dtype != pl.String:
+        present, stride = present.gather_every(stride).cast(pl.String), 1
+    few = map(present.item, range(0, len(present), stride))
     return [re.sub(r"(:\d\d:\d\d),(?=\d)", r"\1.", " ".join(cell[:99].split())) for cell in few]
 
 
@@ -46,6 +50,7 @@ def shape(cells: pl.Series) -> str | None:
     return "stamp" if "stamp" in shapes else max(shapes, key=shapes.count)
 
 
+@lru_cache(maxsize=256)
 def _shape(cell: str, named_date: bool) -> str | None:
     dotted = re.fullmatch(r"\d\d?\.\d\d\.\d\d", cell) and not named_date
     if dotted or re.fullmatch(r"(\d+ days?,? )?(\d+:){1,3}\d\d(\.\d+)?( ?[AaPp][Mm])?", cell):

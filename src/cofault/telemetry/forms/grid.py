@@ -26,6 +26,7 @@ _PLAIN = {
     mark: re.compile(rf"(?:[-+]?+(?:\d++[{mark}]?+|[{mark}]\d)\d*+(?:[eE][-+]?\d++)?+\0)++")
     for mark in ".,"
 }
+_FLAGS = {"true", "false", "True", "False", "TRUE", "FALSE"}
 _NO_WORD = {"", "?", "na", "n/a", "nan", "null", "#n/a"}
 _TIME_WORD = re.compile(r"(?i)time|date|^t$|utc")
 
@@ -36,7 +37,8 @@ Row = Sequence[str]
 class Header:
     """The columns of a grid. Its data begins at row `start`.
 
-    `numeric` lists the columns that may be parsed as plain numbers, with a decimal `comma` or not.
+    `numeric` lists the columns that may be parsed as plain numbers, with a decimal `comma` or not,
+    and `flags` those that may be parsed as true and false.
     """
 
     names: list[str]
@@ -44,6 +46,7 @@ class Header:
     start: int
     numeric: list[str]
     comma: bool
+    flags: list[str]
 
 
 def find_header(rows: Sequence[Row], options: Options, *, commas_likely: bool = False) -> Header:
@@ -86,7 +89,8 @@ def find_header(rows: Sequence[Row], options: Options, *, commas_likely: bool = 
         for name, own in cells.items()
         if mark and (name in known or all(_are_plain([c], mark) or _is_blank(c) for c in own))
     ]
-    return Header(names, units, start, numeric, mark == ",")
+    flags = [name for name, own in cells.items() if own and _FLAGS.issuperset(own)]
+    return Header(names, units, start, numeric, mark == ",", flags)
 
 
 def is_comment(line: str) -> bool:
@@ -109,8 +113,8 @@ def typed(frame: pl.DataFrame, header: Header) -> pl.DataFrame:
     sound = []
     for name in names:
         cells, parsed = frame.get_column(name), numbers.get_column(name)
-        lost = cells.filter(parsed.is_null()) if parsed.count() < cells.count() else ()
-        if all(cell is None or _is_blank(cell) for cell in lost):
+        lost = cells.filter(parsed.is_null()).to_list() if parsed.count() < cells.count() else ()
+        if all(cell is None or _is_blank(cell) for cell in set(lost)):
             sound.append(parsed)
     return frame.with_columns(sound)
 

@@ -195,18 +195,19 @@ class _Text:
         position = {name: at for at, name in enumerate(names)}
         subset = sorted(position[c] for c in columns) if len(columns) < len(names) else None
         # With decimal commas Polars still takes `1.234` for about one.
-        direct = [] if comma and b"." in data else [set(self.header.numeric)]
-        for numbers in (*direct, set()):
+        direct: dict[str, type[pl.DataType]] = dict.fromkeys(self.header.numeric, pl.Float64)
+        direct |= dict.fromkeys(self.header.flags, pl.Boolean)
+        for kinds in [{}] if comma and b"." in data else [direct, {}]:
             with suppress(pl.exceptions.PolarsError):
                 frame = pl.read_csv(
                     data,
                     has_header=False,
                     separator=self.separator,
-                    schema={name: pl.Float64 if name in numbers else pl.String for name in names},
+                    schema={name: kinds.get(name, pl.String) for name in names},
                     columns=subset,
                     decimal_comma=comma,
                 )
-                return pick(frame if numbers else typed(frame, self.header), columns)
+                return pick(frame if kinds else typed(frame, self.header), columns)
 
         rows = []
         text = io.StringIO(data.decode(_encoding(data), "replace"), newline=None)

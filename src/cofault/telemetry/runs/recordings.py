@@ -90,7 +90,7 @@ def _suspects(columns: Columns, first: Block) -> dict[str, str]:
     leftmost = columns.table.columns[0]
     if "foreign" in columns.table.notes and leftmost in columns.states:
         suspects[leftmost] = "the kind of each line"
-    return {column: why for column, why in suspects.items() if column not in columns.kept}
+    return {column: why for column, why in suspects.items() if column not in columns.wanted}
 
 
 def _outline(columns: Columns) -> Iterator[Block]:
