@@ -13,6 +13,7 @@ def test_the_demo_names_a_triple_and_its_files_repeat_that(cli, tmp_path):
     assert "<h1>3 faults: F1, F2, F4</h1>" in page
     (command,) = re.findall(r"\$ cofault (diagnose .*)", result.out)
     assert cli(*command.split(), "--json").json() == written
+    assert (tmp_path / "new" / "folder" / "demo-report.html").read_text(encoding="utf-8") == page
 
 
 def test_a_file_in_place_of_the_folder(cli, tmp_path):

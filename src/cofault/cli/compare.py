@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import cofault
 from cofault.cli.fit import InputsOption, _groups
 from cofault.cli.reading import Files, Reading, reading_options
+from cofault.cli.report import ReportOption, check_report, files_of, then_report
 from cofault.cli.terminal import JsonOption, progress_bar, show, show_json, table
-from cofault.cli.wording import counted, decimal, percent
 from cofault.errors import InputError
 from cofault.methods import METHODS
+from cofault.wording import scores as words
 
 if TYPE_CHECKING:
     from cofault.evaluation import Comparison
@@ -39,6 +41,7 @@ def compare(
         typer.Option(metavar="M", help=f"Compare only these, of: {', '.join(_CHOICES)}."),
     ] = None,
     json: JsonOption = False,
+    report: ReportOption = None,
     reading: Reading,
 ) -> None:
     """Fit and score every method and baseline on one split."""
@@ -47,38 +50,29 @@ def compare(
         raise InputError(f"there is no method {wrong[0]!r}; choose from {', '.join(_CHOICES)}")
     from cofault import evaluation
 
+    training = reading.read(train)
+    unseen = replace(reading, labels=test_labels, fault=None).read(test)
+    check_report(report, training, unseen)
     with progress_bar() as progress:
         scores = evaluation.compare(
-            reading.read(train),
-            replace(reading, labels=test_labels, fault=None).read(test),
+            training,
+            unseen,
             methods=[name for name in chosen if name in METHODS],
             baselines="baselines" in chosen,
             inputs=inputs or (),
             groups=groups,
             progress=progress,
         )
-    if json:
-        scored = [{"method": name, **one.to_dict()} for name, one in scores.items()]
-        unusable = [{"method": name, "reason": why} for name, why in scores.unusable.items()]
-        show_json({"methods": scored, "unusable": unusable})
-    else:
-        show(*describe_comparison(scores))
+    subject = f"fitted on {files_of(training)} and scored on {files_of(unseen)}"
+    with then_report(report, lambda _: cofault.report.of_comparison(scores, subject=subject)):
+        if json:
+            scored = [{"method": name, **one.to_dict()} for name, one in scores.items()]
+            unusable = [{"method": name, "reason": why} for name, why in scores.unusable.items()]
+            show_json({"methods": scored, "unusable": unusable})
+        else:
+            show(*describe_comparison(scores))
 
 
 def describe_comparison(scores: "Comparison") -> list[str]:
-    counts = next(iter(scores.values())).exact_match_by_count
-    by_count = [counted(count, "fault") if count else "healthy" for count in counts]
-    heading = ("method", "exact match", *by_count, "Hamming", "precision", "recall", "F1")
-    rows = [
-        (
-            name,
-            *(
-                percent(share.rate)
-                for share in (one.exact_match, *one.exact_match_by_count.values())
-            ),
-            *map(decimal, vars(one.names).values()),
-        )
-        for name, one in scores.items()
-    ]
-    unusable = [f"{name} cannot use this data: {why}" for name, why in scores.unusable.items()]
-    return table([heading, *rows]) + (["", *unusable] if unusable else [])
+    unusable = words.unusable(scores.unusable)
+    return table(words.comparison_table(scores)) + (["", *unusable] if unusable else [])

@@ -10,7 +10,7 @@ from cofault.cli.diagnose import as_document, describe_diagnoses
 from cofault.cli.fit import describe_lessons
 from cofault.cli.simulate import write_table, writing
 from cofault.cli.terminal import as_json, progress_bar, show, table, tell
-from cofault.cli.wording import moment
+from cofault.wording import moment
 
 if TYPE_CHECKING:
     import polars as pl
@@ -54,7 +54,8 @@ def demo(
     show("", "Now three faults strike in one pass. The model has never seen them together.")
     show(*table(((f, f"since {moment(t)}") for f, t in truth.onsets.items()), indent=2))
     diagnoses = model.diagnose(triple)
-    show("", f"$ cofault diagnose {model_file} {triple}", *describe_diagnoses(diagnoses, model))
+    command = f"$ cofault diagnose {model_file} {triple} --report {page}"
+    show("", command, *describe_diagnoses(diagnoses, model))
     of_diagnosis(model, triple, diagnoses).save(page)
     with writing(result):
         result.write_text(as_json(as_document(diagnoses)) + "\n")

@@ -2,15 +2,16 @@
 
 from typing import TYPE_CHECKING
 
+import cofault
 from cofault.cli import fleet as many
 from cofault.cli.diagnose import ModelArgument
 from cofault.cli.reading import Files, Reading, reading_options
+from cofault.cli.report import ReportOption, check_report, files_of, then_report
 from cofault.cli.terminal import JsonOption, progress_bar, show, show_json, table, tell
-from cofault.cli.wording import counted, decimal, duration, listed, percent
+from cofault.wording import scores as words
 
 if TYPE_CHECKING:
-    from cofault.evaluation.scoring import Delay, Evaluation
-    from cofault.metrics import Share
+    from cofault.evaluation import Evaluation
 
 _MISSES_SHOWN = 10
 
@@ -21,6 +22,7 @@ def evaluate(
     files: Files = None,
     *,
     json: JsonOption = False,
+    report: ReportOption = None,
     table_file: many.TableOption = None,
     jobs: many.JobsOption = None,
     scheduler: many.SchedulerOption = None,
@@ -34,98 +36,37 @@ def evaluate(
         model = load(model_file)
         telemetry, absent = many.read_present(reading, files)
         many.check_table(table_file, telemetry, model_file)
+        check_report(report, telemetry, model_file)
         scores, results = fleet.evaluate(
             model, telemetry, jobs=jobs, scheduler=scheduler, progress=progress
         )
     results = many.with_absent(results, absent)
-    if json:
-        show_json(scores.to_dict() | many.unreadable_entry(results))
-    else:
-        sections = [part(scores) for part in (_matches, _alarms, _faults, _calibration, _misses)]
-        sections.append(many.unreadable_lines(results))
-        show(*[line for lines in sections if lines for line in ("", *lines)][1:])
-    if unlearnt := [name for name, fault in scores.faults.items() if not fault.learnt]:
-        tell(f"note: the model never learnt {listed(unlearnt)}, and can only say unknown")
-    many.conclude(results, table_file)
+    subject, unreadable = f"{model_file} on {files_of(telemetry)}", results.unreadable
+    with then_report(
+        report,
+        lambda _: cofault.report.of_evaluation(scores, subject=subject, unreadable=unreadable),
+    ):
+        if json:
+            show_json(scores.to_dict() | many.unreadable_entry(results))
+        else:
+            sections = [*_sections(scores), many.unreadable_lines(results)]
+            show(*[line for lines in sections if lines for line in ("", *lines)][1:])
+        if unlearnt := words.unlearnt(scores):
+            tell(f"note: {unlearnt}")
+        many.conclude(results, table_file)
 
 
-def _row(title: str, share: "Share") -> tuple[str, str, str]:
-    return title, percent(share.rate), f"{share.count} of {counted(share.total, 'run')}"
-
-
-def _wait(delay: "Delay | None") -> str:
-    return f"{duration(delay.median)}, at worst {duration(delay.worst)}" if delay else "-"
-
-
-def _matches(scores: "Evaluation") -> list[str]:
-    names = scores.names
-    return table(
-        [
-            _row("exact match", scores.exact_match),
-            *(
-                _row(f"  {counted(count, 'fault')}" if count else "  healthy", share)
-                for count, share in scores.exact_match_by_count.items()
-            ),
-            ("Hamming loss", decimal(names.hamming_loss), ""),
-            ("precision", decimal(names.precision), ""),
-            ("recall", decimal(names.recall), ""),
-            ("F1 score", decimal(names.f1), ""),
-        ]
-    )
-
-
-def _alarms(scores: "Evaluation") -> list[str]:
-    shares = {
-        "false alarm in a healthy run": scores.false_alarms,
-        "alarm before the first onset": scores.early_alarms,
-        "faulty run detected": scores.detected,
-        "inconclusive": scores.inconclusive,
-        "a wrong name": scores.wrong_names,
-        "unknown finding for an unlearnt fault": scores.unknown_raised,
-        "needless unknown finding": scores.needless_unknown,
-    }
-    lines = table(_row(title, share) for title, share in shares.items() if share.total)
-    return [*lines, f"median detection delay: {_wait(scores.delay)}"] if scores.delay else lines
-
-
-def _faults(scores: "Evaluation") -> list[str]:
-    heading = ("fault", "recall", "", "wrongly named", "median delay", "taken for")
-    rows = [
-        (
-            *_row(name, fault.recall),
-            str(fault.wrongly_named.count),
-            _wait(fault.delay),
-            listed([f"{other} ({runs})" for other, runs in fault.confused_with.items()]),
-        )
-        for name, fault in scores.faults.items()
+def _sections(scores: "Evaluation") -> list[list[str]]:
+    matches = [
+        words.share_row("exact match", scores.exact_match),
+        *(words.share_row(f"  {kind}", share) for kind, share in words.matches(scores).items()),
+        *((title, score, "") for title, score in words.names(scores).items()),
     ]
-    return table([heading, *rows]) if rows else []
-
-
-def _calibration(scores: "Evaluation") -> list[str]:
-    calibration = scores.calibration
-    rows = [
-        (
-            f"{b.low:g} to {b.high:g}",
-            str(b.right.total),
-            *map(percent, (b.confidence, b.right.rate)),
-        )
-        for b in calibration.bins
-    ]
-    summary = f"calibration error {decimal(calibration.error)}, Brier {decimal(calibration.brier)}"
-    heading = ("confidence", "findings", "claimed", "right")
-    return [*table([heading, *rows]), summary] if rows else []
-
-
-def _misses(scores: "Evaluation") -> list[str]:
-    rows = [
-        (
-            miss.run,
-            "+".join(miss.truth) or "healthy",
-            "+".join(miss.named) or ("unknown fault" if miss.verdict == "faulty" else miss.verdict),
-        )
-        for miss in scores.misses[:_MISSES_SHOWN]
-    ]
-    rest = len(scores.misses) - len(rows)
-    more = [f"and {rest} more, listed by --json"] if rest else []
-    return [*table([("missed run", "truth", "diagnosis"), *rows]), *more] if rows else []
+    alarms = table(words.share_row(*pair) for pair in words.alarms(scores).items())
+    if scores.delay:
+        alarms.append(f"median detection delay: {words.wait(scores.delay)}")
+    if calibration := table(words.calibration_table(scores)):
+        calibration.append(words.calibration(scores))
+    misses = table(words.misses_table(scores, _MISSES_SHOWN))
+    misses += words.more_misses(scores, _MISSES_SHOWN)
+    return [table(matches), alarms, table(words.faults_table(scores)), calibration, misses]
