@@ -11,7 +11,7 @@ from cofault.report.thinning import Lines, Sieve, merged
 from cofault.telemetry.chunks import Channel, Clock
 from cofault.wording.diagnoses import is_spread
 
-_CONTEXT_ROWS = 100
+_CONTEXT_ROWS = 200
 _NEAR = 30
 """Round an onset every row is kept, and so many times as far they are thinned only lightly."""
 _AGREEMENT = 0.25

@@ -59,7 +59,7 @@ def plots(trace: Trace, at: int | None, findings: Sequence[Finding]) -> Figure |
         data["lasts"] = finding.end is None
         data["views"] = {
             "finding": context(start, end, trace.step),
-            "onset": context(start, max(start, detected), trace.step / 3),
+            "onset": context(start, max(start, detected), trace.step / 6),
         }
     return Figure(data, panels=[_panel(plot) for plot in drawn])
 
