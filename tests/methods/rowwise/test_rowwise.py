@@ -20,7 +20,7 @@ from cofault.telemetry.chunks import Channel, Clock, Rows
 from cofault.telemetry.training import Training, TrainingRun
 
 CHANNELS = (Channel("a"), Channel("b"))
-SENSORS = tuple(Cause(channels=(at,), misreading=True) for at in range(2))
+SENSORS = (Cause("first", (0,)), Cause("second", (1,)))
 
 
 @dataclass
@@ -92,26 +92,18 @@ def test_two_causes_are_dated_and_shown_apart():
     values[50:120, 0] += 20
     values[100:, 1] -= 30
     first, second = outcome(values).findings
-    assert (first.fault, first.start, first.detected, first.end) == ("a:bias", 50, 54, 119)
-    assert (second.fault, second.start, second.end) == ("b:bias", 100, None)
+    assert (first.fault, first.start, first.detected, first.end) == ("first", 50, 54, 119)
+    assert (second.fault, second.start, second.end) == ("second", 100, None)
     (shown,) = second.channels
     assert (shown.name, shown.symptom, shown.expected) == ("b", "low", 10)
     assert shown.observed == pytest.approx(values[100:, 1].mean())
 
 
-@pytest.mark.parametrize(
-    ("kind", "misread"),
-    [
-        ("zero", lambda true: 0),
-        ("stuck", lambda true: 17),
-        ("drift", lambda true: true + np.arange(len(true)) / 5),
-        ("noise", lambda true: 10 + 20 * (true - 10)),
-    ],
-)
-def test_a_misreading_is_named_by_its_kind(kind, misread):
+def test_scatter_is_shown_as_spreads():
     values = healthy()
-    values[100:, 0] = misread(values[100:, 0])
-    assert [f.fault for f in outcome(values).findings] == [f"a:{kind}"]
+    values[100:, 0] = 10 + 20 * (-1) ** np.arange(200)
+    (shown,) = outcome(values).findings[0].channels
+    assert (shown.symptom, shown.observed, shown.expected) == ("noisy", 20, 1)
 
 
 def test_rivals_share_one_finding_and_the_votes_name_it():

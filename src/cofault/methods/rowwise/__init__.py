@@ -23,7 +23,7 @@ become findings. Chunking, persistence, back-dating, evidence and coverage are t
         def baseline(self, channels: tuple[Channel, ...], clock: Clock) -> RowBaseline:
             return RowBaseline(self, self.rules)
 
-Here `rules.causes` has one `Cause(channels=(at,), misreading=True)` for each channel. A judge that
+Here `rules.causes` has one `Cause(channels=(at,))` for each channel. A judge that
 remembers earlier rows is an object of its own, made anew for each run.
 
 To honour the false-alarm rate, `learn` leaves each of `healthy_folds(training)` out of a fit, runs

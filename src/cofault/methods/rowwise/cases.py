@@ -28,7 +28,7 @@ class Case:
 
     def finding(self, channels: tuple[Channel, ...], clock: Clock, *, ended: bool) -> Finding:
         assert self.tally and self.detected is not None
-        fault, confidence, alternatives = self.tally.naming(channels)
+        fault, confidence, alternatives = self.tally.naming()
         return Finding(
             fault,
             start=clock.time(self.start),

@@ -23,14 +23,11 @@ class Cause:
         could be checked counts neither for nor against the cause.
     rivals
         If given, a finding takes whichever of these names got most of `Claims.votes`.
-    misreading
-        If true, a finding is named `<channel>:<kind>`, after how its first channel reads.
     """
 
     fault: str | None = None
     channels: tuple[int, ...] = ()
     rivals: tuple[str | None, ...] = ()
-    misreading: bool = False
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from cofault.episodes.kinds import Misreadings
 from cofault.findings import ChannelEvidence
 from cofault.methods.rowwise.blocks import LARGEST
 from cofault.methods.rowwise.claims import Cause, Claims
@@ -28,7 +27,6 @@ class Tally:
         self._votes: Floats = np.zeros(len(cause.rivals))
         self._sums: Floats = np.zeros((5, len(self._channels)))
         self._lowest = self._highest = np.full(len(self._channels), np.nan)
-        self._misreadings = Misreadings(self._spread[:1]) if cause.misreading else None
 
     def add(self, rows: Rows, claims: Claims, cause: int, picked: Ints) -> None:
         """Count in the rows at the positions `picked`."""
@@ -46,14 +44,10 @@ class Tally:
         self._lowest = np.fmin(self._lowest, np.fmin.reduce(observed))
         self._highest = np.fmax(self._highest, np.fmax.reduce(observed))
         self._rows += len(picked)
-        if self._misreadings:
-            self._misreadings.add(observed[:, :1], expected[:, :1])
 
-    def naming(self, channels: tuple[Channel, ...]) -> tuple[str | None, float, tuple[str, ...]]:
+    def naming(self) -> tuple[str | None, float, tuple[str, ...]]:
         """Return the finding's name, confidence and alternatives."""
         cause, confidence = self._cause, float(self._confidence / self._rows)
-        if self._misreadings:
-            return f"{channels[self._channels[0]].name}:{self._misreadings.kind(0)}", confidence, ()
         if not self._votes.any():
             return cause.fault, confidence, ()
         shares = self._votes / self._votes.sum()
@@ -69,8 +63,6 @@ class Tally:
         return tuple(self._departure(at, channels[self._channels[at]].name) for at in shown)
 
     def _departure(self, at: int, name: str) -> ChannelEvidence:
-        if self._misreadings and at == 0:
-            return self._misreadings.evidence(0, name)
         usual, (expected, shift, scatter) = float(self._spread[at]), self._moments(at)
         if abs(shift) >= max(scatter - 1, 1):
             observed = float(np.clip(expected + shift * usual, self._lowest[at], self._highest[at]))
