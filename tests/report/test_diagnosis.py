@@ -59,7 +59,7 @@ def test_a_long_run_keeps_its_spikes_and_every_row_round_the_onset(model):
     (plot,) = plots_of(page_saying(model, data, finding(150_000, channels=["speed"])))
     assert len(plot["times"]) <= 10_000
     assert plot["times"][plot["observed"].argmin()] == 77_777
-    assert set(range(149_500, 150_500)) <= set(plot["times"])
+    assert set(range(149_600, 150_400)) <= set(plot["times"])
 
 
 def test_a_gap_in_the_recording_breaks_the_line(model):

@@ -66,11 +66,11 @@ class Closeup:
     def __init__(self, finding: Finding, clock: Clock, step: float, lines: slice, points: int):
         start = seconds(finding.start, clock)
         end = math.inf if finding.end is None else seconds(finding.end, clock)
-        reach = (points // 10 - 1) * step
+        reach = (points // 20 - 1) * step
         spans = [(start - reach, start + reach), (start - _NEAR * reach, start + _NEAR * reach)]
+        self._sieves = [(span, Sieve(points // 10)) for span in spans]
         if finding.end is not None:
-            spans.append(context(start, end, step))
-        self._sieves = [(span, Sieve(points // 5)) for span in spans]
+            self._sieves.append((context(start, end, step), Sieve(points * 2 // 5)))
         self._lines, self._span = lines, (start - step / 4, end + step / 4)
         # Over the checked rows, those above the band and those below it.
         self._counts, self._expected = np.zeros((2, 3, lines.stop - lines.start))

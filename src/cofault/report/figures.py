@@ -14,7 +14,7 @@ from cofault.report.tracing import Trace
 from cofault.types import Floats
 from cofault.wording import bare, diagnoses
 
-_MOST_LANES, _MOST_ONSETS = 12, 6
+_MOST_LANES, _MOST_ONSETS = 20, 6
 _LARGEST = 1e37
 _GAP = 5
 """A line is broken where its rows are so many times further apart than usual."""
@@ -67,6 +67,9 @@ def plots(trace: Trace, at: int | None, findings: Sequence[Finding]) -> Figure |
 def timeline(trace: Trace, findings: dict[int, Finding]) -> Figure:
     """Give each name a lane, and each unknown fault that of its leading channel."""
     names = {at: _lane(finding) for at, finding in findings.items()}
+    if len(set(names.values())) > _MOST_LANES:
+        # The misreadings of one sensor can share a lane.
+        names = {at: name.rpartition(":")[0] or name for at, name in names.items()}
     lanes = list(dict.fromkeys(names.values()))
     if len(lanes) > _MOST_LANES:
         lanes[_MOST_LANES - 1 :] = [f"{len(lanes) - _MOST_LANES + 1} others"]

@@ -49,13 +49,17 @@ def choose(diagnoses: Sequence[Diagnosis], shrink: int = 1) -> list[Choice]:
     surveyed = [place for place in places if not diagnoses[place].findings][:_QUIET_RUNS_PLOTTED]
     # One plot for each of many findings says more than three for a few.
     channels = min(_PLOTS // shrink // max(sum(plotted), 1), CHANNELS_OF_FINDING)
-    plots = sum(plotted) * channels + len(surveyed) * CHANNELS_OF_QUIET_RUN
+    ranked = [_strongest_first(diagnoses[place].findings) for place in places]
+    plots = len(surveyed) * CHANNELS_OF_QUIET_RUN + sum(
+        min(len(diagnoses[place].findings[at].channels), channels)
+        for place, order, count in zip(places, ranked, plotted, strict=True)
+        for at in order[:count]
+    )
     points = min(_POINTS // shrink // max(plots, 1), _POINTS_OF_PLOT)
 
     choices = []
-    for place, *counts in zip(places, listed, plotted, strict=True):
-        ranked = _strongest_first(diagnoses[place].findings)
-        shown, drawn = (tuple(sorted(ranked[:count])) for count in counts)
+    for place, order, *counts in zip(places, ranked, listed, plotted, strict=True):
+        shown, drawn = (tuple(sorted(order[:count])) for count in counts)
         choices.append(Choice(place, shown, drawn, place in surveyed, channels, points))
     return choices
 

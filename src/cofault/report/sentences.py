@@ -39,7 +39,7 @@ def headline(diagnosis: Diagnosis) -> str:
 
 def names(diagnosis: Diagnosis) -> str:
     unknown = sum(finding.fault is None for finding in diagnosis.findings)
-    named = [listing(diagnosis.faults, 6)] if diagnosis.faults else []
+    named = [listing(diagnosis.faults, 4)] if diagnosis.faults else []
     if unknown == len(diagnosis.findings):
         leads = [bare(f.channels[0].name) for f in diagnosis.findings if f.channels]
         return "unknown" + (f", in {listing(list(dict.fromkeys(leads)), 4)}" if leads else "")

@@ -147,11 +147,13 @@
     return [...lines, `expected ${say(expected)}`, ...band].join("<br>");
   }
 
-  // What is in view fills the plot. A band far wider than the readings is cut off.
+  // What is in view fills the plot. A band far wider than the readings, or than usual, is cut off.
   function heightOf(rows, stated) {
     let [least, most] = extent([...rows.flatMap((row) => [row.observed, row.expected]), ...stated]);
     if (least > most) return [0, 1];
-    const [low, high] = extent(rows.flatMap((row) => [row.low, row.high]));
+    const widths = rows.map((row) => row.high - row.low).filter(Number.isFinite).sort((a, b) => a - b);
+    const usual = rows.filter((row) => row.high - row.low <= 2 * widths[widths.length >> 1]);
+    const [low, high] = extent(usual.flatMap((row) => [row.low, row.high]));
     const room = 2 * (most - least) || Infinity;
     least = Math.min(least, Math.max(low, least - room));
     most = Math.max(most, Math.min(high, most + room));
