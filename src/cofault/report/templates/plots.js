@@ -109,7 +109,7 @@
     const [least, most] = extent(expected);
     const [, furthest] = extent(rows.map((row) => Math.abs(row.observed - row.expected)));
     const dwarfed = "finding" in figure && !plot.stated && furthest < VISIBLE_SHARE * (most - least);
-    return dwarfed || travel > READABLE_SWINGS * (most - least);
+    return dwarfed || (travel > READABLE_SWINGS * (most - least) && furthest < most - least);
   }
 
   const asDifference = ({ time, observed, expected, low, high }) => (
