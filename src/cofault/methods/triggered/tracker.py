@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 
 @dataclass(eq=False)
 class Alarm:
-    """What follows from one trigger. Times are in seconds; `row` and `last_row` count the run's."""
+    """What follows from one trigger. Times are in seconds; `row` and `last_row` count the run's.
+
+    `jump` holds the evidence of the trigger's own row, and `tally` that of every row that fired.
+    """
 
     agent: int
     row: int
@@ -28,6 +31,7 @@ class Alarm:
     detected: float
     last_row: int
     last: float
+    jump: Tally
     tally: Tally
     recording: bool
     firings: int = 0
@@ -78,9 +82,11 @@ class Alarms:
     def _fire(self, agent: int, row: int, at: int, rows: Rows, claims: Claims) -> None:
         time = float(rows.times[at])
         if agent not in self._latched:
-            tally = Tally(Cause(channels=self._method.states_of(agent)), self._method.spread)
+            cause = Cause(channels=self._method.states_of(agent))
+            jump, tally = (Tally(cause, self._method.spread) for _ in range(2))
+            jump.add(rows, claims, agent, np.array([at]))
             recording = bool(self._method.classifiers)
-            self._latched[agent] = Alarm(agent, row, time, time, row, time, tally, recording)
+            self._latched[agent] = Alarm(agent, row, time, time, row, time, jump, tally, recording)
             self.open.append(self._latched[agent])
         alarm = self._latched[agent]
         alarm.last_row, alarm.last, alarm.firings = row, time, alarm.firings + 1
@@ -158,7 +164,7 @@ class TriggeredTracker:
     """A live tracker. A finding is unknown until its recording has been classified."""
 
     def __init__(self, method: "Triggered", channels: tuple[Channel, ...], clock: Clock) -> None:
-        self._faults, self._channels, self._clock = method.faults, channels, clock
+        self._method, self._channels, self._clock = method, channels, clock
         self.alarms = Alarms(method)
         self._coverage = RowTracker(self.alarms, method.rules, channels, clock)
         self._rows, self._time = 0, 0.0
@@ -187,17 +193,22 @@ class TriggeredTracker:
             notes.append("the run ends too soon after a trigger for the fault to be named")
         return Outcome(self.so_far(), coverage.conclusive, tuple(notes))
 
+    def _shown(self, alarm: Alarm) -> Tally:
+        """Of a fault that the predictors absorb, all that follows the jump is the plant's answer."""
+        absorbed = alarm.label is not None and self._method.absorbed[alarm.label]
+        return alarm.jump if absorbed else alarm.tally
+
     def _findings(self, alarms: list[Alarm]) -> tuple[Finding, ...]:
         time = self._clock.time
         return tuple(
             Finding(
-                None if alarm.label is None else self._faults[alarm.label],
+                None if alarm.label is None else self._method.faults[alarm.label],
                 start=time(alarm.start),
                 detected=time(alarm.detected),
                 end=None if alarm in self.alarms.open else time(alarm.last),
                 confidence=alarm.confidence,
-                channels=alarm.tally.evidence(self._channels),
-                alternatives=tuple(self._faults[other] for other in alarm.alternatives),
+                channels=self._shown(alarm).evidence(self._channels),
+                alternatives=tuple(self._method.faults[other] for other in alarm.alternatives),
             )
             for alarm in sorted(alarms, key=lambda alarm: (alarm.row, alarm.agent))
         )
