@@ -1,19 +1,17 @@
 """Which readings can be set against those of the rows just before."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from cofault.healthy.columns import mean_of
 from cofault.telemetry.chunks import Rows
 from cofault.telemetry.training import Training
 from cofault.types import Bools, Floats, Ints
 
 _LEAST_LEEWAY = 1.5
 _NEARLY_ALWAYS = 0.995
-_START_UP, _FEWEST_RUNS = 16, 4
 
 
 @dataclass(frozen=True)
@@ -26,13 +24,10 @@ class Pace:
         True for a channel that is sampled in every row, so that a held value is a missing one.
     leeway
         The factor by which one step in time may differ from the last.
-    settling
-        The rows at the start of a run that are not set against earlier ones.
     """
 
     brisk: Bools
     leeway: float
-    settling: int = 0
 
     @classmethod
     def learn(cls, training: Training) -> Self:
@@ -42,17 +37,6 @@ class Pace:
         changes = np.concatenate([[1], *(_step_changes(rows.times) for rows in runs)])
         leeway = max(_LEAST_LEEWAY, 1.01 * float(np.quantile(changes, _NEARLY_ALWAYS)))
         return cls(np.asarray(fresh >= _NEARLY_ALWAYS * known), leeway)
-
-    def after_start_up(self, training: Training) -> Self:
-        """Skip the first rows, if run after run jerks far more in them than later on."""
-        runs = [run.rows.values[: np.append(run.healthy, False).argmin()] for run in training.runs]
-        jerks = [np.diff(v.astype(float), 2, axis=0) ** 2 for v in runs if len(v) > 8 * _START_UP]
-        if len(jerks) < _FEWEST_RUNS:
-            return self
-        usual = np.mean([mean_of(jerk[_START_UP:]) for jerk in jerks], axis=0)
-        early = np.median([jerk[:_START_UP] for jerk in jerks], axis=0)
-        rough = np.flatnonzero((early > 4 * usual).any(axis=1))
-        return replace(self, settling=int(rough[-1]) + 4 if len(rough) and not rough[0] else 0)
 
 
 class Past(NamedTuple):
@@ -77,7 +61,7 @@ class Recent:
     """Follows one run, and sets each row beside the two before it."""
 
     def __init__(self, pace: Pace) -> None:
-        self._pace, self._unsettled = pace, pace.settling
+        self._pace = pace
         self._times: Floats = np.full(2, np.nan)
         self._values: Floats = np.full((2, len(pace.brisk)), np.nan)
 
@@ -87,8 +71,6 @@ class Recent:
         values = np.concatenate([self._values, values])
         self._times, self._values = times[-2:].copy(), values[-2:].copy()
         uneven = (_step_changes(times) > self._pace.leeway)[:, None]
-        uneven[: self._unsettled] = True
-        self._unsettled = max(self._unsettled - len(rows), 0)
         last, before = (np.where(uneven, np.nan, past) for past in (values[1:-1], values[:-2]))
         return Past(values[2:], last, before)
 

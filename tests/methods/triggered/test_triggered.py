@@ -13,6 +13,7 @@ from cofault.methods.rowwise import claims_of
 from cofault.methods.triggered.agents import Agent, Trigger
 from cofault.methods.triggered.predictor import Predictor, Scaler
 from cofault.methods.triggered.recording import Window
+from cofault.methods.triggered.start_up import StartUp
 from cofault.simulators import PENDULUM_FAULTS, simulate_pendulums
 from cofault.telemetry.chunks import Clock, Rows
 from cofault.telemetry.intake import Intake
@@ -47,12 +48,21 @@ def test_a_predictor_absorbs_a_step_within_two_rows():
     idle = Network("tanh", np.zeros((2, 1)), np.zeros(1), np.zeros((1, 1)), np.zeros(1))
     plain, one = Scaler(np.zeros(1), np.ones(1)), np.ones(1)
     straight_on = Predictor(plain, np.array([[0.0], [1]]), 0 * one, one, idle, ())
-    agent = Agent("a", np.array([0]), np.array([], int), plain, straight_on, one, 0.4 * one)
-    values = np.array([[1, 1, 1, 1.5, 1.5, 1.5, 1.5]]).T
+    agent = Agent(
+        "a",
+        np.array([0]),
+        np.array([], int),
+        plain,
+        straight_on,
+        StartUp(0, np.eye(2), 1),
+        one,
+        0.4 * one,
+    )
+    values = np.array([[1, 1, 1, 1, 1, 1.5, 1.5, 1.5, 1.5]]).T
     trigger = Trigger((agent,), Pace(np.array([True]), 1.5))
-    claims = claims_of(trigger, Rows(np.arange(7.0), values, values > 0))
-    assert (values - claims.expected)[2:, 0].tolist() == [0, 0.5, -0.5, 0, 0]
-    assert np.flatnonzero(claims.claimed).tolist() == [3, 4]
+    claims = claims_of(trigger, Rows(np.arange(9.0), values, values > 0))
+    assert (values - claims.expected)[4:, 0].tolist() == [0, 0.5, -0.5, 0, 0]
+    assert np.flatnonzero(claims.claimed).tolist() == [5, 6]
 
 
 def test_a_summary_is_that_of_three_parts():
@@ -142,6 +152,11 @@ def test_a_run_that_ends_soon_after_the_trigger():
     run = unseen("follower_drift")
     assert names(fitted(*FAULTS), run.filter(pl.col("time") < onset(run) + 2)) == ["follower_drift"]
     assert names(fitted(*FAULTS), run.filter(pl.col("time") < onset(run) + 0.5)) == [None]
+
+
+def test_a_start_unlike_the_only_one_in_training_is_no_fault():
+    model = cofault.fit(unseen(), method="triggered", **AGENTS)
+    assert {diagnosis.verdict for diagnosis in model.diagnose(runs())} == {"healthy"}
 
 
 def test_gaps_and_lost_samples_fire_no_trigger():

@@ -10,6 +10,7 @@ from cofault.methods.pace import Pace, Past, Recent
 from cofault.methods.rowwise import Claims
 from cofault.methods.tails import rare_level
 from cofault.methods.triggered.predictor import Predictor, Scaler
+from cofault.methods.triggered.start_up import FIRST_ROW, Settling, StartUp
 from cofault.telemetry.chunks import Rows
 from cofault.types import Floats, Ints
 
@@ -35,6 +36,7 @@ class Agent:
     inputs: Ints
     scaler: Scaler
     predictor: Predictor
+    start_up: StartUp
     spread: Floats
     limit: Floats
 
@@ -47,11 +49,12 @@ class Agent:
         folds: list[list[Rows]],
         pace: Pace,
         alarms_per_row: float,
+        start_up_rows: int,
     ) -> Self:
         """Learn from every other healthy fold, and set the limits on the rest."""
         sides = []
         for side in (folds[::2], folds[1::2]):
-            pasts = [Recent(pace).feed(rows) for fold in side for rows in fold]
+            pasts = [Recent(pace).feed(rows[FIRST_ROW - 2 :]) for fold in side for rows in fold]
             parts = [
                 np.hstack([_known(p, states, inputs), (p.now - p.last)[:, states]]) for p in pasts
             ]
@@ -71,7 +74,9 @@ class Agent:
         spread = np.maximum(np.sqrt(np.mean(residuals**2, axis=0)), least)
         seen = np.abs(taught[1] - predictor(taught[0]))
         limit = np.max([rare_level(r, alarms_per_row) for r in (np.abs(residuals), seen)], axis=0)
-        return cls(name, states, inputs, scaler, predictor, spread, np.maximum(limit, 3 * spread))
+        limit = np.maximum(limit, 3 * spread)
+        start_up = StartUp.learn(start_up_rows, *map(predictor.scaler, (taught[0], held_out[0])))
+        return cls(name, states, inputs, scaler, predictor, start_up, spread, limit)
 
     def signals(self, values: Floats, expected: Floats) -> Floats:
         """Return what the agent records: its states, inputs and residuals, all standardised."""
@@ -95,14 +100,17 @@ class Trigger:
 
     def __init__(self, agents: tuple[Agent, ...], pace: Pace) -> None:
         self._agents, self._recent = agents, Recent(pace)
+        self._settling = [Settling(agent.start_up) for agent in agents]
 
     def judge(self, rows: Rows) -> Claims:
         now, last, _ = past = self._recent.feed(rows)
         expected = np.full(now.shape, np.nan)
         scores = np.empty((len(rows), len(self._agents)))
         for at, agent in enumerate(self._agents):
-            change = agent.predictor(_known(past, agent.states, agent.inputs))
-            guess = last[:, agent.states] + change
+            known = _known(past, agent.states, agent.inputs)
+            guess = last[:, agent.states] + agent.predictor(known)
+            if not self._settling[at].over:
+                guess[self._settling[at].feed(agent.predictor.scaler(known))] = np.nan
             excess = np.abs(now[:, agent.states] - guess) / agent.limit
             expected[:, agent.states] = np.where(np.isnan(excess), np.nan, guess)
             scores[:, at] = np.fmax.reduce(excess, axis=1, initial=0)

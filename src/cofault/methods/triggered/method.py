@@ -22,6 +22,7 @@ from cofault.telemetry.training import Training, stretches
 from cofault.types import Bools, Floats, Ints, Progress
 
 MAX_AGENT_CHANNELS = 500
+_MOST_START_UP = 256
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,14 @@ class Triggered:
 
     @classmethod
     def learn(cls, training: Training, progress: Progress) -> tuple[Self, Lessons]:
-        pace, folds = Pace.learn(training).after_start_up(training), healthy_folds(training, 4)
+        pace, folds = Pace.learn(training), healthy_folds(training, 4)
         members, notes = _members(training)
         per_row = alarms_per_row(training, sum(len(states) for states, _ in members.values()))
+        start_up = min(_run_rows(training) // 10, _MOST_START_UP)
         agents: tuple[Agent, ...] = ()
         for name, (states, inputs) in members.items():
             progress("learning to predict", 0.7 * len(agents) / len(members))
-            agents += (Agent.learn(name, states, inputs, folds, pace, per_row),)
+            agents += (Agent.learn(name, states, inputs, folds, pace, per_row, start_up),)
 
         progress("learning the faults", 0.7)
         window = _window(training)
@@ -144,4 +146,8 @@ def _window(training: Training) -> Window:
     lengths = [s.stop - s.start for r in training.runs for f in r.active.T for s in stretches(f)]
     if lengths:
         return Window.within(float(np.quantile(lengths, 0.1)))
-    return Window.within(float(np.median([len(run.rows) for run in training.runs])) / 10)
+    return Window.within(_run_rows(training) / 10)
+
+
+def _run_rows(training: Training) -> int:
+    return int(np.median([len(run.rows) for run in training.runs]))
