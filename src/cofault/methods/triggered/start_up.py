@@ -17,7 +17,7 @@ _USUAL, _LEEWAY = 0.95, 4
 class StartUp:
     """If a run passes through a strange state in its first `rows`, the rest of them go unchecked.
 
-    Later on, a strange state is itself a sign of a fault. `reach` is a squared Mahalanobis distance.
+    Later on, a strange state is a sign of a fault. `reach` is a squared Mahalanobis distance.
     """
 
     rows: int

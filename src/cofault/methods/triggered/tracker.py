@@ -194,7 +194,7 @@ class TriggeredTracker:
         return Outcome(self.so_far(), coverage.conclusive, tuple(notes))
 
     def _shown(self, alarm: Alarm) -> Tally:
-        """Of a fault that the predictors absorb, all that follows the jump is the plant's answer."""
+        """Of a fault that the predictors absorb, what follows the jump is the plant's answer."""
         absorbed = alarm.label is not None and self._method.absorbed[alarm.label]
         return alarm.jump if absorbed else alarm.tally
 
