@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from cofault.errors import CofaultError, InputError, ModelFileError
-from cofault.findings import ChannelEvidence, Diagnosis, Finding
+from cofault.findings import ChannelEvidence, Diagnoses, Diagnosis, Finding
 
 if TYPE_CHECKING:
     from cofault import report
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 __all__ = [
     "ChannelEvidence",
     "CofaultError",
+    "Diagnoses",
     "Diagnosis",
     "Finding",
     "InputError",

@@ -5,6 +5,7 @@ a direction that no claim fits must cost little more than its logarithm.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -186,10 +187,17 @@ class BehaviourEvidence:
             signature = self._signatures[part.pattern]
             lifelong = signature.lifelong.along(signature.axes[:, : seen.size])
             usual += max(part.severity, 1) ** 2 * (lifelong.spread + seen.own[_kind(part)].spread)
-        space, mean, white = self._space, seen.mean, whitener(usual)
+        return _Usual(self._space, seen.mean, whitener(usual))
 
-        def score(stretch: Stretch) -> Floats:
-            errors = (space.features(stretch)[:, : len(mean)] - mean) @ white
-            return np.asarray((errors**2).mean(axis=1) / NOVEL_RATIO)
 
-        return score
+@dataclass(frozen=True)
+class _Usual:
+    """How the rows have behaved so far, to score later ones against."""
+
+    space: FeatureSpace
+    mean: Floats
+    white: Floats
+
+    def __call__(self, stretch: Stretch) -> Floats:
+        errors = (self.space.features(stretch)[:, : len(self.mean)] - self.mean) @ self.white
+        return np.asarray((errors**2).mean(axis=1) / NOVEL_RATIO)
