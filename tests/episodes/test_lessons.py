@@ -123,7 +123,7 @@ def test_healthy_only_through_the_command_line(cli, tmp_path):
     assert cli("fit", tmp_path / "healthy.csv", "-o", tmp_path / "model").status == 0
     (run,) = cli("diagnose", tmp_path / "model", tmp_path / "pass.csv", "--json").json()["runs"]
     (finding,) = run["findings"]
-    assert (finding["fault"], finding["start"], finding["end"]) == (None, 150, 259)
+    assert (finding["fault"], finding["start"], finding["end"]) == ("a:bias", 150, 259)
     assert finding["channels"][0]["name"] == "a"
 
 

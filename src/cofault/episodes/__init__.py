@@ -2,7 +2,7 @@
 
 from cofault.episodes.baseline import Baseline
 from cofault.episodes.lookout import Lookout
-from cofault.episodes.seen import Event, Seen
+from cofault.episodes.seen import Blackout, Event, Seen
 from cofault.episodes.watch import Watch
 
-__all__ = ["Baseline", "Event", "Lookout", "Seen", "Watch"]
+__all__ = ["Baseline", "Blackout", "Event", "Lookout", "Seen", "Watch"]

@@ -11,6 +11,11 @@ from cofault.types import Bools, Floats, Ints
 _SPANS = np.array(SPANS)
 
 
+def first_rows_of(row: int) -> Ints:
+    """Return where each line of the ratios begins, for the tick that begins at `row`."""
+    return np.concatenate([np.arange(row, row + TICK), row + TICK - _SPANS[1:]]).clip(0)
+
+
 @dataclass(frozen=True)
 class Raised:
     """The alarms that one tick raised.
@@ -81,7 +86,7 @@ class Alarms:
             The signals up to the end of the tick.
         """
         stop = row + TICK
-        first_rows = np.concatenate([np.arange(row, stop), stop - _SPANS[1:]]).clip(0)
+        first_rows = first_rows_of(row)
         passed = (np.abs(ratios) > 1) & (first_rows[:, None] > self.end)
         signals = np.flatnonzero(passed.any(axis=0))
         if not len(signals):
@@ -113,6 +118,10 @@ class Alarms:
         self.patience[signals] = np.maximum(_SPANS[span], self._least_patience)
         covered = (rows >= self.start[signals]) & (rows <= self.end[signals])
         return Raised(signals, _SPANS[span], np.minimum(row + which, stop - 1), covered)
+
+    def silence(self, signals: Bools, through: int) -> None:
+        """End these alarms, and let no later one of theirs rest on the rows up to `through`."""
+        self.active[signals], self.end[signals] = False, through
 
     def clear(self, signals: Ints, through: int) -> None:
         """End these alarms, and let no later one rest on the rows up to `through`."""

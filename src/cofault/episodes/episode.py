@@ -6,6 +6,7 @@ from typing import NamedTuple
 from cofault.episodes.evidence import Evidence
 from cofault.findings import Finding
 from cofault.telemetry.chunks import Channel, Clock
+from cofault.types import Ints
 
 
 class Moment(NamedTuple):
@@ -47,6 +48,17 @@ class Episode:
     def extend(self, affected: Moment) -> None:
         if affected.row > self.last.row:
             self.last, self.cleared = affected, 0
+
+    def rest_on(self, signals: Ints, channels: Ints) -> None:
+        """Date and lead the episode by the earliest of these signals, as the others are void."""
+        firsts = self.evidence.firsts[:, signals]
+        at = firsts[2].argmin()
+        start, seconds, row, raised = firsts[:, at].tolist()
+        if row > self.detected.row:
+            self.start, self.detected = Moment(int(start), seconds), Moment(int(row), raised)
+            self.last = max(self.last, self.start)
+        if self.lead not in channels:
+            self.lead, self.lone, self.can_hide = int(channels[at]), False, False
 
     def finding(self, channels: tuple[Channel, ...], clock: Clock, ended: bool) -> Finding:
         return Finding(

@@ -17,6 +17,8 @@ class Evidence:
 
     Attributes
     ----------
+    firsts : (4, signals)
+        The row and time at which each signal's first alarm began, and at which it was raised.
     peaks : (signals,)
         The greatest multiple of its limit that each signal reached.
     from_onset : (signals,)
@@ -26,6 +28,7 @@ class Evidence:
     def __init__(self, health: Health) -> None:
         self._health = health
         self.peaks, self._early_peaks = np.zeros((2, len(health.view)))
+        self.firsts = np.full((4, len(self.peaks)), np.inf)
         self.from_onset = np.zeros(len(self.peaks), bool)
         self._rows, self._observed, self._expected, self._signal = np.zeros((4, 2, len(self.peaks)))
 
@@ -40,6 +43,15 @@ class Evidence:
         self.peaks[signals] = np.maximum(self.peaks[signals], strengths)
         early = strengths / (1 + lateness)
         self._early_peaks[signals] = np.maximum(self._early_peaks[signals], early)
+
+    def strike(self, signals: Bools) -> Ints:
+        """Forget some signals, and return those that still have something to tell."""
+        for sums in (self.peaks, self._early_peaks, self._rows, self._observed, self._expected):
+            sums[..., signals] = 0
+        self._signal[:, signals], self.from_onset[signals] = 0, False
+        self.firsts[:, signals] = np.inf
+        tallied = np.bincount(self._health.channel, self._rows.sum(axis=0)) > 0
+        return np.flatnonzero((self._early_peaks > 0) & tallied[self._health.channel])
 
     def add(self, signals: Ints, sides: Ints, covered: Bools, rows: Reading) -> None:
         """Add the `rows` that the alarms cover. `covered` is (rows, signals)."""

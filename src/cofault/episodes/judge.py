@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from cofault.episodes.alarms import Alarms, Raised
+from cofault.episodes.alarms import Alarms, Raised, first_rows_of
 from cofault.episodes.episode import Episode, Moment
 from cofault.episodes.evidence import Evidence
 from cofault.episodes.grouping import Grouping
 from cofault.episodes.jumps import find_jumps
 from cofault.episodes.steps import Steps
 from cofault.healthy import Health, Reading, Tuning
-from cofault.healthy.tuning import LAGS, LOOKBACK, TICK
+from cofault.healthy.tuning import LAGS, LOOKBACK, SPANS, TICK
 from cofault.healthy.views import View
 from cofault.types import Bools, Floats, Ints
 
@@ -30,6 +30,8 @@ class Judge:
         self._echo = np.array([_ECHOES.get(view, 0) for view in View])[health.view]
         self._steps = Steps(health)
         self._opened = 0
+        self._excuses = np.zeros(len(health.view), int)
+        self._void_until, self._voids_end = np.full(len(health.view), -1.0), -np.inf
         self.open: dict[int, Episode] = {}
 
     def judge(
@@ -39,6 +41,8 @@ class Judge:
         alarms, tick, known = self._alarms, recent[-TICK:], self._opened
         self._recent, self._first = recent, row + TICK - len(recent)
         self._steps.see(recent, self._first)
+        if row < self._voids_end:
+            ratios = np.where(first_rows_of(row)[:, None] > self._void_until, ratios, 0)
         strengths = np.abs(ratios).max(axis=0).astype(float)
         strengths[self._health.view == View.ROUGHNESS] **= 2
 
@@ -54,12 +58,49 @@ class Judge:
         opened = [episode for episode in self.open.values() if episode.id >= known]
         closed = [e for e in self.open.values() if self._recovered(e, row, tick, strengths)]
         for episode in closed:
-            del self.open[episode.id]
-            self._steps.drop(episode)
-            owned = np.flatnonzero(self._owner == episode.id)
-            self._owner[owned] = _NOBODY
-            alarms.clear(owned, episode.last.row + LAGS)
+            self._drop(episode)
         return opened, closed
+
+    def first_alarms(self) -> Floats:
+        """Return the row at which each channel first showed in an open episode, by itself."""
+        health, rows = self._health, np.full(len(self._health.watched), np.inf)
+        for episode in self.open.values():
+            np.minimum.at(rows, health.channel[health.own], episode.evidence.firsts[2, health.own])
+        return rows
+
+    def excuse(self, signals: Bools, since: float) -> list[Episode]:
+        """Ignore some signals, and the alarms that they have raised `since` a row.
+
+        Returns the episodes that are withdrawn, as they had no others.
+        """
+        self._excuses += signals
+        self._void_until[signals] = self._voids_end = np.inf
+        self._alarms.active[signals], self._owner[signals] = False, _NOBODY
+        self._steps.excuse(signals)
+        withdrawn = []
+        for episode in list(self.open.values()):
+            evidence = episode.evidence
+            if len(left := evidence.strike(signals & (evidence.firsts[2] >= since))):
+                episode.rest_on(left, self._health.channel[left])
+            else:
+                withdrawn.append(episode)
+                self._drop(episode)
+        return withdrawn
+
+    def readmit(self, signals: Bools, row: int) -> None:
+        """Heed some excused signals again, from after `row`."""
+        self._excuses -= signals
+        signals = signals & (self._excuses == 0)
+        self._alarms.silence(signals, row)
+        self._void_until[signals] = row
+        self._voids_end = self._void_until.max() + SPANS[-1]
+
+    def _drop(self, episode: Episode) -> None:
+        del self.open[episode.id]
+        self._steps.drop(episode)
+        owned = np.flatnonzero(self._owner == episode.id)
+        self._owner[owned] = _NOBODY
+        self._alarms.clear(owned, episode.last.row + LAGS)
 
     def _moment(self, row: int) -> Moment:
         return Moment(int(row), float(self._recent.times[max(row - self._first, 0)]))
@@ -102,6 +143,8 @@ class Judge:
                     episode.start = min(episode.start, self._moment(alarms.start[signal]))
             episode.lone &= channel == episode.lead or not (plain[i] and health.own[signal])
             self._owner[signal] = episode.id
+            if (firsts := episode.evidence.firsts[:, signal])[0] == np.inf:
+                firsts[:] = *self._moment(alarms.start[signal]), *self._moment(when)
             if alarms.start[signal] - episode.start.row < self._patience:
                 episode.evidence.from_onset[signal] = True
             self._rise(episode, raised.signals[i : i + 1], strengths, row)
@@ -148,7 +191,7 @@ class Judge:
         health = self._health
         alarms, owned = self._alarms, self._owner == episode.id
         self._rise(episode, np.flatnonzero(owned & alarms.active), strengths, row)
-        telling = ~np.isnan(tick.signals[:, episode.lead])
+        telling = ~np.isnan(tick.signals[:, episode.lead]) & (not self._excuses[episode.lead])
         if episode.can_hide and 2 * episode.shown_at_rest < self._patience:
             hidden = health.shade.hides(health.watched[episode.lead], tick.values)
             showing = (alarms.end[owned & (health.channel == episode.lead)] == row + TICK - 1).any()

@@ -13,7 +13,7 @@ STUCK, ZERO, BIAS, DRIFT, NOISE, SPIKE = range(len(KINDS))
 
 WRONG = 3.0
 """A reading is wrong if its error is this many times the healthy noise."""
-MOST_WRONG, SPIKE_HEIGHT = 0.67, 3.0
+MOST_WRONG, SPIKE_HEIGHT = 0.55, 3.0
 """Spikes spoil at most this share of the rows, each by this many times what counts as wrong."""
 NOUGHT = 0.05
 """A sensor reads zero if it reads less than this share of its reference."""

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from cofault.episodes.baseline import Baseline, WatchedBaseline
+from cofault.episodes.sensors import Guard
 from cofault.episodes.watch import Watch
 from cofault.healthy import Health, Tuning, learn_health
 from cofault.healthy.record import Record
@@ -61,9 +62,11 @@ class Lookout:
             notes.append(f"the healthy data repeats every {health.cycle.period} rows")
         return cls(health, tuning), Lessons(smallest_shifts=seen, notes=tuple(notes))
 
-    def watch(self, channels: tuple[Channel, ...], clock: Clock) -> Watch:
-        """Begin a run."""
-        return Watch(self.health, self.tuning, channels, clock)
+    def watch(
+        self, channels: tuple[Channel, ...], clock: Clock, guard: Guard | None = None
+    ) -> Watch:
+        """Begin a run. Without a `guard`, a broken sensor is an episode like any other."""
+        return Watch(self.health, self.tuning, channels, clock, guard)
 
     def baseline(self, channels: tuple[Channel, ...], clock: Clock) -> Baseline:
         return WatchedBaseline(self.health, self.watch(channels, clock), len(channels))

@@ -8,20 +8,30 @@ from cofault.types import Floats, Ints
 
 @dataclass(frozen=True)
 class Event:
-    """An episode opens or closes.
+    """An episode opens, closes, or is withdrawn since a broken sensor raised all its alarms.
 
     Attributes
     ----------
     row
         The row of the run at which it was decided.
     since
-        The back-dated onset if it opens; the last affected row if it closes.
+        The back-dated onset or, if it closes, the last affected row.
     """
 
     row: int
-    kind: Literal["opened", "closed"]
+    kind: Literal["opened", "closed", "withdrawn"]
     episode: int
     since: int
+
+
+@dataclass(frozen=True)
+class Blackout:
+    """It is decided at `row` that a channel misreads from row `since` on, or no longer does."""
+
+    row: int
+    channel: int
+    since: int
+    begins: bool
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,7 @@ class Seen:
     expected: Floats
     phase: Ints | None = None
     events: tuple[Event, ...] = ()
+    blackouts: tuple[Blackout, ...] = ()
 
     def __len__(self) -> int:
         return len(self.times)

@@ -9,7 +9,7 @@ from cofault.episodes.episode import Episode
 from cofault.healthy import Health, Reading
 from cofault.healthy.columns import mean_of, quantiles_of, zero_filled
 from cofault.healthy.tuning import LOOKBACK, SPANS, TICK
-from cofault.types import Floats
+from cofault.types import Bools, Floats
 
 
 @dataclass
@@ -96,6 +96,9 @@ class Steps:
 
     def drop(self, episode: Episode) -> None:
         self._open = {c: step for c, step in self._open.items() if step.episode is not episode}
+
+    def excuse(self, signals: Bools) -> None:
+        self._open = {c: step for c, step in self._open.items() if not signals[step.signal]}
 
     def _begin(
         self, episode: Episode, signal: int, row: int, before: float, after: float, sudden: float

@@ -1,14 +1,20 @@
 """The fitted default method."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
-from cofault.episodes import Baseline, Lookout
+from cofault.episodes import Baseline, Lookout, Watch
+from cofault.episodes.sensors import Guard, Habits, Rules, Screen
 from cofault.lessons import Lessons
 from cofault.methods.superposition.knowledge import Knowledge
+from cofault.methods.superposition.lookalikes import Lookalikes
+from cofault.methods.superposition.tracking.follower import Follower
+from cofault.methods.superposition.tracking.register import Register
 from cofault.methods.superposition.tracking.tracker import SuperpositionTracker
+from cofault.methods.superposition.tracking.writer import Writer
 from cofault.telemetry.chunks import Channel, Clock
-from cofault.telemetry.training import Training
+from cofault.telemetry.training import Training, TrainingRun
 from cofault.types import Progress, part_of
 
 _SHARE_FOR_HEALTH = 0.3
@@ -19,14 +25,18 @@ class Superposition:
     """What health looks like and, if there were labels, what each fault adds to it."""
 
     lookout: Lookout
+    habits: Habits
+    lookalikes: Lookalikes
     knowledge: Knowledge | None
 
     @classmethod
     def learn(cls, training: Training, progress: Progress) -> tuple[Self, Lessons]:
         share = _SHARE_FOR_HEALTH if training.faults else 1
         lookout, health = Lookout.learn(training, part_of(progress, 0, share))
+        habits = Habits.learn(lookout.health, training, Rules())
+        untaught = cls(lookout, habits, Lookalikes.none(training), None)
         if not training.faults:
-            return cls(lookout, None), health
+            return untaught, health
         # Only now, since it loads scikit-learn.
         from threadpoolctl import threadpool_limits
 
@@ -36,11 +46,27 @@ class Superposition:
         with threadpool_limits(1):
             knowledge, faults = learn_faults(training, lookout, part_of(progress, share, 1))
         lessons = replace(health, faults=faults.faults, notes=health.notes + faults.notes)
-        return cls(lookout, knowledge), lessons
+        if not knowledge:
+            return untaught, lessons
+        watch_for = partial(untaught._watch_for, training.channels)
+        lookalikes = Lookalikes.learn(training, knowledge, watch_for)
+        return cls(lookout, habits, lookalikes, knowledge), lessons
 
     def track(self, channels: tuple[Channel, ...], clock: Clock) -> SuperpositionTracker:
-        watch = self.lookout.watch(channels, clock)
-        return SuperpositionTracker(watch, self.knowledge, channels, clock)
+        guard = self._guard(channels, clock)
+        follower = None
+        if self.knowledge:
+            writer = Writer(self.knowledge, self.lookalikes, channels, clock)
+            follower = Follower(self.knowledge, Register(writer))
+        return SuperpositionTracker(self.lookout.watch(channels, clock, guard), guard, follower)
 
     def baseline(self, channels: tuple[Channel, ...], clock: Clock) -> Baseline:
         return self.lookout.baseline(channels, clock)
+
+    def _guard(self, channels: tuple[Channel, ...], clock: Clock) -> Guard:
+        health = self.lookout.health
+        contested = self.lookalikes.contested() if len(self.lookalikes.alike) else None
+        return Guard(Screen(self.habits, health, channels, clock, contested), health)
+
+    def _watch_for(self, channels: tuple[Channel, ...], run: TrainingRun) -> Watch:
+        return self.lookout.watch(channels, run.clock, self._guard(channels, run.clock))

@@ -111,6 +111,17 @@ class Casebook:
             self._end(cause, keep=self._stands(case, replaced=False))
         self._noticed = {}
 
+    def withdraw(self, since: int) -> None:
+        """Strike out the cases that began at a row or later."""
+        self.cases = [case for case in self.cases if case.start.row < since]
+        self._open = {cause: case for cause, case in self._open.items() if case in self.cases}
+        self._ended = {cause: case for cause, case in self._ended.items() if case in self.cases}
+
+    def absolve(self, channel: int) -> None:
+        """Strike out the open unknown case if it rests on a channel that only misreads."""
+        if (case := self._open.get(None)) and case.shares.argmax() == channel:
+            self._end(None, keep=False)
+
     def lull(self, cause: Cause) -> int:
         """Return the rows for which a cause may lie quiet and still be the same one."""
         return 0 if cause is None else 3 * self._knowledge.symptoms[cause].lull // 2

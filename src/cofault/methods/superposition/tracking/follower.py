@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cofault.episodes import Event, Seen
+from cofault.episodes import Blackout, Event, Seen
 from cofault.findings import Finding
 from cofault.methods.superposition.knowledge import Knowledge
 from cofault.methods.superposition.libraries.base import Novelty
@@ -77,9 +77,15 @@ class Follower:
         self._recent.add(seen)
         if not self.checked.all():
             self.checked |= ~np.isnan(seen.expected[:, self.knowledge.channels]).all(axis=0)
-        for event in seen.events:
-            self._advance(event.row)
-            self._hear(event)
+        heard: list[Blackout | Event] = [*seen.blackouts, *seen.events]
+        for news in sorted(heard, key=lambda news: news.row):
+            self._advance(news.row)
+            if isinstance(news, Blackout):
+                self._black_out(news)
+            elif news.kind == "withdrawn":
+                self._withdraw(news)
+            else:
+                self._hear(news)
         self._advance(self.rows)
         oldest = self.rows - BACKDATING - self._library.shortest
         oldest = min(oldest, self._window.start) if self._window else oldest
@@ -135,8 +141,25 @@ class Follower:
             first = max(start + self._library.shortest, event.row + 1)
             look = start + self._library.longest // 8
             self._window, self._patrolling = _Window(start, first, look), False
-        self.spells[-1].crowded |= bool(self.spells[-1].alarms)
+        self.spells[-1].episodes += event.episode >= 0
         self.spells[-1].alarms[event.episode] = self._recent.moment(event.row)
+
+    def _black_out(self, blackout: Blackout) -> None:
+        for column in np.flatnonzero(self.knowledge.channels == blackout.channel).tolist():
+            self._recent.black_out(column, blackout)
+            self._draft = None
+            if blackout.begins:
+                self.casebook.absolve(column)
+
+    def _withdraw(self, event: Event) -> None:
+        spell = self.spells[-1]
+        self._open.discard(event.episode)
+        del spell.alarms[event.episode]
+        spell.episodes, self._draft = spell.episodes - 1, None
+        if not (spell.episodes or spell.alarms):
+            self.casebook.withdraw(self.spells.pop().start)
+            self.casebook.end_all(spell.start)
+            self._window = None
 
     def _advance(self, stop: int) -> None:
         while self._cycle and self._next_patrol <= stop:

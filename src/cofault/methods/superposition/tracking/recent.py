@@ -1,11 +1,12 @@
 """The latest rows of a run, kept so that a stretch can be judged from before it was noticed."""
 
 from collections import deque
+from sys import maxsize
 from typing import NamedTuple
 
 import numpy as np
 
-from cofault.episodes import Seen
+from cofault.episodes import Blackout, Seen
 from cofault.methods.superposition.conditioning import conditioned, glitches, still_rows
 from cofault.methods.superposition.knowledge import Knowledge
 from cofault.methods.superposition.libraries.base import Stretch
@@ -29,6 +30,7 @@ class RecentRows:
     def __init__(self, knowledge: Knowledge) -> None:
         self._knowledge = knowledge
         self._parts: deque[Seen] = deque()
+        self._blackouts: list[tuple[int, int, int]] = []
         self.stop = 0
 
     def add(self, seen: Seen) -> None:
@@ -36,7 +38,18 @@ class RecentRows:
             self._parts.append(seen)
             self.stop += len(seen)
 
+    def black_out(self, column: int, blackout: Blackout) -> None:
+        """Begin or end a stretch in which a channel is taken as missing."""
+        if blackout.begins:
+            self._blackouts.append((column, blackout.since, maxsize))
+        else:
+            self._blackouts = [
+                (at, start, blackout.since if (at, stop) == (column, maxsize) else stop)
+                for at, start, stop in self._blackouts
+            ]
+
     def forget_before(self, row: int) -> None:
+        self._blackouts = [one for one in self._blackouts if one[2] > row]
         while self._parts and self._parts[0].first_row + len(self._parts[0]) <= row:
             self._parts.popleft()
 
@@ -55,6 +68,8 @@ class RecentRows:
             for part, rows in self._slices(start, stop)
         ]
         observed, expected, phases = map(np.concatenate, zip(*pieces, strict=True))
+        for column, first, after in self._blackouts:
+            observed[max(first - start, 0) : max(after - start, 0), column] = np.nan
         # In a cycle, a single row may be all that a fault moves.
         if self._parts[0].phase is None:
             observed[glitches(observed - expected)] = np.nan

@@ -21,8 +21,8 @@ class Spell:
         Patterns that were considered for it, should no name stand in the end.
     faults
         Those named in it whose cases have been handed over.
-    crowded
-        Whether it has had several episodes.
+    episodes
+        How many the watch has opened and not withdrawn. Misreadings are not counted.
     """
 
     start: int
@@ -32,4 +32,4 @@ class Spell:
     last_affected: int = -1
     suspects: tuple[int, ...] = ()
     faults: set[int] = field(default_factory=set)
-    crowded: bool = False
+    episodes: int = 0

@@ -5,39 +5,31 @@ from collections.abc import Iterable
 import numpy as np
 
 from cofault.episodes import Seen, Watch
+from cofault.episodes.sensors import Guard
 from cofault.findings import Finding
 from cofault.methods.base import Outcome
-from cofault.methods.superposition.knowledge import PLAIN, Knowledge
+from cofault.methods.superposition.knowledge import PLAIN
 from cofault.methods.superposition.tracking.follower import Follower
-from cofault.methods.superposition.tracking.register import Register
-from cofault.methods.superposition.tracking.writer import Writer
-from cofault.telemetry.chunks import Channel, Clock, Rows
+from cofault.telemetry.chunks import Rows
 
 
 class SuperpositionTracker:
-    def __init__(
-        self, watch: Watch, knowledge: Knowledge | None, channels: tuple[Channel, ...], clock: Clock
-    ) -> None:
-        self._watch = watch
-        self._follower = None
-        if knowledge:
-            self._follower = Follower(knowledge, Register(Writer(knowledge, channels, clock)))
+    def __init__(self, watch: Watch, guard: Guard, follower: Follower | None) -> None:
+        self._watch, self._guard, self._follower = watch, guard, follower
         self._standing: tuple[Finding, ...] | None = None
 
     def feed(self, rows: Rows) -> None:
         self._follow(self._watch.feed(rows))
 
     def take_settled(self) -> tuple[Finding, ...]:
-        return _in_order(
-            (self._follower.register if self._follower else self._watch).take_settled()
-        )
+        keeper = self._follower.register if self._follower else self._watch
+        return _in_order([*keeper.take_settled(), *self._guard.take_settled()])
 
     def so_far(self) -> tuple[Finding, ...]:
         if self._standing is None:
             lasting = self._watch.lasting()
-            self._standing = _in_order(
-                self._follower.so_far(lasting) if self._follower else lasting.values()
-            )
+            of_plant = self._follower.so_far(lasting) if self._follower else lasting.values()
+            self._standing = _in_order([*of_plant, *self._guard.so_far()])
         return self._standing
 
     def finish(self) -> Outcome:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from cofault.findings import Finding
 from cofault.methods.superposition.knowledge import FAINT, Knowledge
+from cofault.methods.superposition.lookalikes import Lookalikes
 from cofault.methods.superposition.tracking.casebook import Case, Casebook, Setting
 from cofault.methods.superposition.tracking.spell import Spell
 from cofault.methods.superposition.tracking.symptoms import Witness
@@ -12,22 +13,36 @@ from cofault.telemetry.chunks import Channel, Clock
 
 
 class Writer:
-    def __init__(self, knowledge: Knowledge, channels: Sequence[Channel], clock: Clock) -> None:
+    def __init__(
+        self,
+        knowledge: Knowledge,
+        lookalikes: Lookalikes,
+        channels: Sequence[Channel],
+        clock: Clock,
+    ) -> None:
         self._knowledge, self._clock = knowledge, clock
+        resembled = map(lookalikes.channels_of, range(len(knowledge.faults)))
+        self._lookalikes = [{channels[at].name for at in places} for places in resembled]
         self._witness = Witness([channels[at].name for at in knowledge.channels], knowledge.scales)
 
     def on_episodes(
         self, spell: Spell, faults: tuple[int, ...], episodes: Mapping[int, Finding]
     ) -> list[Finding]:
         """Return the episodes of a spell that the faults named in it do not explain."""
+        explained = set[str]().union(*(self._lookalikes[fault] for fault in faults))
+        misread = {one.channels[0].name for one in episodes.values() if one.fault} - explained
+        kept = [e for e in episodes.values() if bool(e.fault) == (e.channels[0].name in misread)]
         if not faults:
-            alternatives = self._knowledge.names(spell.suspects)
-            return [replace(episode, alternatives=alternatives) for episode in episodes.values()]
+            return [
+                replace(one, alternatives=self._knowledge.names(spell.suspects)) for one in kept
+            ]
         # The watch tells causes apart by their channels, and sees channels that no signature reads.
         return [
-            episode
-            for episode in episodes.values()
-            if self._is_unread(episode) or (spell.crowded and self._is_apart(episode, faults))
+            one
+            for one in kept
+            if one.fault
+            or self._is_unread(one)
+            or (spell.episodes > 1 and self._is_apart(one, faults))
         ]
 
     def setting(

@@ -1,0 +1,116 @@
+"""The channels that can vouch for each channel."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from cofault.episodes.sensors.rules import STRIDE, Rules
+from cofault.healthy import Health
+from cofault.healthy.columns import count_of, mean_of, quantiles_of, zero_filled
+from cofault.types import Bools, Floats, Ints
+
+MOST = 10
+_LOOKS = 48
+_NETWORK = 3
+"""The witnesses that make a channel one of a network."""
+
+
+@dataclass(frozen=True)
+class Witnesses:
+    """Each channel's closest kin, any one of which implies what it should read.
+
+    Attributes
+    ----------
+    peers, slopes : (watched, witnesses)
+        A witness's scaled residual times its slope is what it implies. NaN marks a vacant place.
+    networked : (watched,)
+        Whether it is one of several sensors of the same thing. Only there can channels be known to
+        misread together, since no fault in the plant would move some and spare the others.
+    """
+
+    peers: Ints
+    slopes: Floats
+    networked: Bools
+
+    @classmethod
+    def learn(cls, health: Health, values: Floats, unbidden: Floats, rules: Rules) -> Self:
+        """`values` is (rows, watched): healthy readings, in whole ticks. `unbidden` is the
+        same without what the inputs explain: channels that obey one command are no network.
+        """
+        count = len(health.watched)
+        peers, shares = (
+            np.zeros((count, min(MOST, count)), int),
+            np.zeros((count, min(MOST, count))),
+        )
+        for channel in range(count):
+            kinship = np.where(np.arange(count) == channel, 0, health.kinship_with(channel))
+            closest = np.argpartition(-kinship, peers.shape[1] - 1)[:MOST]
+            peers[channel], shares[channel] = closest, kinship[closest]
+
+        slopes, _ = _regressions(values / health.scale, peers)
+        # Slow channels are often alike by chance, and so are any that one switch turns on.
+        # Their ordinary moves are not.
+        spans = {STRIDE, max(len(values) // _LOOKS, STRIDE)}
+        moves = (_regressions(_ordinary_moves(values, span), peers)[1] for span in spans)
+        together = np.max([one * np.sign(slopes) for one in moves], axis=0)
+        sound = (shares > rules.likeness) & (together > rules.likeness)
+        alike = sound & (slopes > 0) & (_regressions(unbidden, peers)[1] > rules.likeness)
+        core = (alike & (shares > rules.sameness)).sum(axis=1) >= _NETWORK
+        networked = (alike & core[peers]).sum(axis=1) >= _NETWORK
+
+        order = np.argsort(~sound, axis=1, kind="stable")[:, : sound.sum(axis=1).max()]
+        slopes = np.where(sound, slopes, np.nan).astype(np.float32)
+        return cls(*(np.take_along_axis(one, order, axis=1) for one in (peers, slopes)), networked)
+
+    @cached_property
+    def count(self) -> Ints:
+        """(watched,): the witnesses of each channel."""
+        return np.asarray(np.isfinite(self.slopes).sum(axis=1))
+
+    def among(self, marked: Bools, channels: Ints) -> Ints:
+        """Count the witnesses of some channels that are marked."""
+        present = marked[self.peers[channels]] & np.isfinite(self.slopes[channels])
+        return np.asarray(present.sum(axis=1))
+
+    def testimony(self, series: Floats, trusted: Bools, channels: Ints, parts: int = 2) -> Floats:
+        """Return (2, rows, channels): the lower and upper median of what trusted witnesses imply,
+        or with 4 `parts` the lower and upper quartile.
+
+        `series` is (rows, watched), of residuals or their changes. NaN where no witness speaks.
+        """
+        medians = np.full((2, len(series), len(channels)), np.nan, series.dtype)
+        if (heard := self.count[channels] > 0).any():
+            peers, slopes = self.peers[channels[heard]], self.slopes[channels[heard]]
+            said = series[:, peers] * np.where(trusted[peers], slopes, np.nan)
+            said.sort()
+            voices = (said == said).sum(axis=2)
+            firsts = np.arange(0, said.size, peers.shape[1]).reshape(voices.shape)
+            top = np.maximum(voices - 1, 0)
+            medians[0][:, heard] = said.take(firsts + top // parts)
+            medians[1][:, heard] = said.take(firsts + top - top // parts)
+        return medians
+
+
+def departure(moves: Floats, implied: Floats, leeway: float) -> Floats:
+    """Return how far moves go beyond following their witnesses, by anything from nothing to
+    `leeway` times what they imply. `implied` has the lower and the upper value in front."""
+    least, most = np.fmin(leeway * implied[0], 0), np.fmax(leeway * implied[-1], 0)
+    return np.asarray(moves - np.minimum(np.maximum(moves, least), most))
+
+
+def _ordinary_moves(values: Floats, span: int) -> Floats:
+    """Return the moves from each span's mean to the next, none counting above the median one."""
+    spans = values[: len(values) // span * span].reshape(-1, span, values.shape[1]).swapaxes(0, 1)
+    moves = np.diff(np.where(count_of(spans) > 0, mean_of(spans), np.nan), axis=0)
+    ordinary = quantiles_of(np.where(moves != 0, np.abs(moves), np.nan), 0.5)
+    return np.asarray(np.clip(moves, -ordinary, ordinary))
+
+
+def _regressions(series: Floats, peers: Ints) -> tuple[Floats, Floats]:
+    """Return the slope of each column on each of its peers, and their correlation."""
+    centred = zero_filled(series - mean_of(series)).T.copy()
+    lengths = np.maximum(np.linalg.norm(centred, axis=1), 1e-100)
+    products = np.column_stack([np.einsum("cr,cr->c", centred, centred[one]) for one in peers.T])
+    return products / lengths[peers] ** 2, products / lengths[peers] / lengths[:, None]

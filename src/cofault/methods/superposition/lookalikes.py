@@ -1,0 +1,66 @@
+"""Where a learnt fault looks like a broken sensor. There the learnt name has the first say."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from cofault.episodes import Watch
+from cofault.methods.superposition.knowledge import PLAIN, Knowledge
+from cofault.telemetry.training import Training, TrainingRun
+from cofault.types import Bools, Floats
+
+MOST_SEVERE = 3.0
+"""An offset may be a fault's if it is up to this many times what the fault did in training."""
+
+
+@dataclass(frozen=True)
+class Lookalikes:
+    """Both arrays are (faults, channels).
+
+    Attributes
+    ----------
+    alike
+        The fault moves this channel alone, or its examples were taken for a misreading of it.
+    shifts
+        What the fault adds to the channel that it moves most, in the user's units; 0 elsewhere.
+    """
+
+    alike: Bools
+    shifts: Floats
+
+    @classmethod
+    def none(cls, training: Training) -> Self:
+        shape = len(training.faults), len(training.channels)
+        return cls(np.zeros(shape, bool), np.zeros(shape))
+
+    @classmethod
+    def learn(
+        cls, training: Training, knowledge: Knowledge, watch_for: Callable[[TrainingRun], Watch]
+    ) -> Self:
+        """`watch_for` begins a watch that knows of no lookalikes."""
+        found = cls.none(training)
+        for run in (run for run in training.runs if run.active.any()):
+            watch = watch_for(run)
+            for seen in (watch.feed(run.rows), watch.finish()):
+                for one in (one for one in seen.blackouts if one.begins):
+                    found.alike[:, one.channel] |= run.active[one.since : one.row + 1].any(axis=0)
+        for fault, symptoms in enumerate(knowledge.symptoms):
+            main, plain = symptoms.strengths.argmax(), symptoms.strengths >= PLAIN
+            channel, shifts = knowledge.channels[main], symptoms.shifts[:, main]
+            found.alike[fault, channel] |= plain.sum() == 1
+            found.shifts[fault, channel] = shifts[np.abs(shifts).argmax()] * knowledge.scales[main]
+        return found
+
+    def contested(self) -> Floats:
+        """Return (2, channels): the offsets that a learnt fault may explain lie between these.
+
+        They are infinite where it may explain any kind of misreading.
+        """
+        reach, alike = MOST_SEVERE * self.shifts, self.alike.any(axis=0)
+        bounds = reach.min(axis=0, initial=0), reach.max(axis=0, initial=0)
+        return np.where(alike, [[-np.inf], [np.inf]], bounds)
+
+    def channels_of(self, fault: int) -> list[int]:
+        return [int(at) for at in np.flatnonzero(self.alike[fault] | (self.shifts[fault] != 0))]
