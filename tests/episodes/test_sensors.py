@@ -99,6 +99,17 @@ def test_a_gauge_that_nothing_vouches_for_is_named_only_for_the_impossible():
     assert [finding.fault for finding in found(values)] == ["c6:stuck", "c7:zero", "c6:spike", None]
 
 
+def test_stale_telemetry_blames_no_sensor_and_is_not_healthy():
+    values = room(34)
+    values[700:] = values[699]
+    tracker = method_of().track(channels_of(8), Clock())
+    tracker.feed(rows_of(values))
+    outcome = tracker.finish()
+    assert not outcome.conclusive
+    assert "stale" in outcome.notes[0]
+    assert not any(finding.fault for finding in outcome.findings)
+
+
 def test_a_channel_that_saturates_is_not_stuck():
     values = room(30)
     values[200:, 6] = np.minimum(values[200:, 6] + 0.2 * np.arange(600), 40)

@@ -44,7 +44,7 @@ class Evidence:
         early = strengths / (1 + lateness)
         self._early_peaks[signals] = np.maximum(self._early_peaks[signals], early)
 
-    def strike(self, signals: Bools) -> Ints:
+    def strike(self, signals: Ints) -> Ints:
         """Forget some signals, and return those that still have something to tell."""
         for sums in (self.peaks, self._early_peaks, self._rows, self._observed, self._expected):
             sums[..., signals] = 0

@@ -77,10 +77,12 @@ class Judge:
         self._void_until[signals] = self._voids_end = np.inf
         self._alarms.active[signals], self._owner[signals] = False, _NOBODY
         self._steps.excuse(signals)
-        withdrawn = []
+        withdrawn, excused = [], np.flatnonzero(signals)
         for episode in list(self.open.values()):
-            evidence = episode.evidence
-            if len(left := evidence.strike(signals & (evidence.firsts[2] >= since))):
+            raised = episode.evidence.firsts[2, excused]
+            if not np.isfinite(raised[raised >= since]).any():
+                continue
+            if len(left := episode.evidence.strike(excused[raised >= since])):
                 episode.rest_on(left, self._health.channel[left])
             else:
                 withdrawn.append(episode)

@@ -78,13 +78,15 @@ class Watch:
         self.findings = dict(sorted((self.findings | self.lasting()).items()))
         self._judge = None
         self.conclusive, self.notes = self._coverage.verdict(self._channels, self._clock)
+        if self._guard and self._guard.notes:
+            self.conclusive, self.notes = False, self.notes + self._guard.notes
         return seen
 
     def _see(self, readings: Iterable[Reading], *, last: bool = False) -> Seen:
         first_row, events, parts = self._coverage.rows, [], []
         for reading in readings:
             row, scan = self._coverage.rows, self._scanner.scan(reading)
-            frozen = self._guard.screen.frozen(reading.values) if self._guard else None
+            frozen = self._guard.frozen(reading.values) if self._guard else None
             going_on = self._screening or (self._judge and self._judge.open)
             if going_on or frozen is not None or scan.hot.any():
                 events += self._decide(row, reading, scan, frozen)
@@ -158,7 +160,7 @@ class Watch:
         frozen = np.zeros(len(self._health.watched), bool) if frozen is None else frozen
         scene = Scene(self._health, recent, now)
         events = self._guard.look(scene, frozen, self._judge, self.findings, last=last)
-        self._screening = self._guard.screen.busy
+        self._screening = self._guard.busy
         return events
 
     def _screen_the_end(self) -> list[Event]:

@@ -3,6 +3,5 @@
 from cofault.episodes.sensors.guard import Guard
 from cofault.episodes.sensors.habits import Habits
 from cofault.episodes.sensors.rules import Rules
-from cofault.episodes.sensors.screen import Screen
 
-__all__ = ["Guard", "Habits", "Rules", "Screen"]
+__all__ = ["Guard", "Habits", "Rules"]

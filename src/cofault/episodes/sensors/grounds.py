@@ -12,6 +12,7 @@ from cofault.healthy.tuning import TICK
 from cofault.types import Bools, Floats, Ints
 
 _HALTED, _SEVERAL = 0.25, 3
+"""The share of all channels, and the number, that can freeze together by coincidence."""
 _GROWTH = 1.5
 """The latest error of a ramp over its mean error. It is 2 for a straight one."""
 
@@ -50,12 +51,13 @@ def lurches(habits: Habits, scene: Scene) -> Floats:
 def standstill(habits: Habits, scene: Scene) -> tuple[Bools, bool]:
     """Mark the lively channels that hold a value other than zero, which no plant makes them do.
 
-    Also says whether so many unrelated ones stand still that the plant or its telemetry has halted.
+    Also says whether so many stand still that the plant or its telemetry has halted.
     """
     values = scene.values(TICK, np.arange(len(habits.close)))
     still = (values == values[-1]).all(axis=0) & (habits.stillness.rows <= 2 * STRIDE)
-    halted = (still & ~habits.witnesses.networked).sum() > max(len(still) * _HALTED, _SEVERAL)
-    return still & (values[-1] != 0), bool(halted)
+    unrelated = (still & ~habits.witnesses.networked).sum()
+    halted = unrelated > max(_HALTED * len(still), _SEVERAL) or still.mean() > 1 - _HALTED
+    return still & (values[-1] != 0), bool(halted and len(still) > 1)
 
 
 def to_blame(

@@ -41,7 +41,9 @@ def sudden(
     stirred = (own.jump > rules.jump * own.lately) | (own.unrest > rules.unrest * own.earlier)
     # A departure is never greater than the change, which spares most channels the rest.
     large = (own.jump > habits.most_jump) | (own.unrest > habits.most_unrest)
-    channels = np.flatnonzero(free & large & (stirred | (habits.witnesses.count > 1)))
+    # Without tight witnesses, nothing short of a plain jump could ever be blamed on a channel.
+    plain = own.jump > np.maximum(rules.jump * own.earlier, habits.most_change)
+    channels = np.flatnonzero(free & large & (habits.tight | plain))
     if not len(channels):
         return None
 

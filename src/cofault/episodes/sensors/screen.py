@@ -1,5 +1,6 @@
 """Follows the sensors of one run, and names those that misread."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,6 @@ from cofault.episodes.sensors.habits import Habits
 from cofault.episodes.sensors.onsets import Onsets
 from cofault.episodes.sensors.rules import LONGEST_STILL, STRIDE, WINDOW
 from cofault.episodes.sensors.scene import Scene
-from cofault.episodes.sensors.stillness import Stopwatch
 from cofault.episodes.sensors.suspects import NEVER, Course, Manner, Suspects
 from cofault.findings import ChannelEvidence, Finding
 from cofault.healthy import Health
@@ -25,6 +25,8 @@ from cofault.healthy.tuning import LAGS, TICK
 from cofault.telemetry.chunks import Channel, Clock
 from cofault.telemetry.training import stretches
 from cofault.types import Bools, Floats, Ints
+
+_SIDES = np.array([[-1], [1]])
 
 
 class Ruling(NamedTuple):
@@ -60,8 +62,6 @@ class Screen:
         contested: Floats | None,
     ) -> None:
         self._habits, self._health, self._channels, self._clock = habits, health, channels, clock
-        timed = np.isfinite(habits.stillness.rows)
-        self._stopwatch = Stopwatch(habits.witnesses, health.watched, timed)
         self._suspects = Suspects(habits, health.scale)
         count = len(health.watched)
         self._spikes_until = np.full(count, NEVER)
@@ -76,19 +76,20 @@ class Screen:
     def busy(self) -> bool:
         return bool(self._suspects.open.any())
 
-    def frozen(self, values: Floats) -> Bools | None:
-        """Take the next ticks. Mark (ticks, watched) where a channel is frozen, if any is."""
-        held = self._stopwatch.advance(values)
-        return frozen if held and (frozen := self._habits.stillness.frozen(held)).any() else None
+    @property
+    def named(self) -> Bools:
+        return np.asarray(self._suspects.named)
 
-    def look(self, scene: Scene, frozen: Bools, alarms: Floats, *, last: bool) -> list[Ruling]:
+    def look(
+        self, scene: Scene, frozen: Bools, alarms: Callable[[], Floats], *, last: bool
+    ) -> list[Ruling]:
         """Judge the stride that ends the scene.
 
         Parameters
         ----------
         frozen : (watched,)
-        alarms : (watched,)
-            The row at which each channel raised an alarm of its own, or infinity.
+        alarms
+            Returns the row at which each channel raised an alarm of its own, or infinity.
         """
         suspects, rulings = self._suspects, list[Ruling]()
         self._suspect(scene, frozen, alarms)
@@ -103,7 +104,7 @@ class Screen:
         waited = scene.now - suspects.start[at] >= STRIDE * (1 + slow)
         ripe = ~suspects.named[at] & (waited | cleared | last)
         if ripe.any():
-            guilty, aside, hopeless = self._try(course, scene, trusted, alarms)
+            guilty, aside, hopeless = self._try(course, scene, trusted, alarms())
             contested = self._is_contested(at)
             taken = ripe & (guilty | (aside & ~contested & self._sets_aside))
             self._anonymous[at[taken]], self._contested[at[taken]] = aside[taken], contested[taken]
@@ -140,7 +141,7 @@ class Screen:
         recovered = self._suspects.misread_until < scene.now - 2 * STRIDE
         return np.asarray(recovered & ~self._suspects.open & ~frozen)
 
-    def _suspect(self, scene: Scene, frozen: Bools, alarms: Floats) -> None:
+    def _suspect(self, scene: Scene, frozen: Bools, alarms: Callable[[], Floats]) -> None:
         habits, suspects = self._habits, self._suspects
         if (new := frozen & ~(suspects.open & (suspects.manner == Manner.FROZEN))).any():
             found = onsets.freezes(habits, scene, np.flatnonzero(new))
@@ -153,13 +154,17 @@ class Screen:
         free = ~suspects.named & ~(suspects.open & (suspects.manner == Manner.FROZEN))
         past = suspects.misread_until + 1
         if sudden := onsets.sudden(habits, scene, free, suspects.open, trusted, past):
-            suspects.begin(sudden, scene, Manner.OFFSET)
-            self._jumps[sudden.channels], trusted[sudden.channels] = sudden.rows, False
+            at, spans = sudden.channels, sudden.rows + LAGS * _SIDES
+            self._jumps[at] = sudden.rows
+            together = in_company(habits, at, spans, self._jumps[None]) & ~habits.tight[at]
+            suspects.begin(sudden.where(~together), scene, Manner.OFFSET)
+            trusted[at] = False
 
-        free = np.flatnonzero(trusted & np.isfinite(habits.most_error))
+        if not len(free := np.flatnonzero(trusted & np.isfinite(habits.most_error))):
+            return
         free = free[habits.witnesses.among(trusted, free) > 1]
         spans = np.broadcast_to([[NEVER], [scene.now]], (2, len(free)))
-        free = free[~in_company(habits, free, spans, alarms[None])]
+        free = free[~in_company(habits, free, spans, alarms()[None])]
         if len(free) and (astray := onsets.astray(habits, scene, free, trusted)):
             rows = np.maximum(astray.rows, suspects.misread_until[astray.channels] + 1)
             suspects.begin(astray._replace(rows=rows), scene, Manner.OFFSET, gradual=True)
@@ -173,9 +178,8 @@ class Screen:
         troubles = np.vstack([alarms, self._jumps, lurches(habits, scene)])
         stuck, halted = standstill(habits, scene)
         troubles[:, stuck | suspects.named] = np.inf
-        sides = np.array([[-1], [1]])
-        company = in_company(habits, at, starts + 2 * STRIDE * sides, troubles)
-        at_once = in_company(habits, at, starts + LAGS * sides, troubles)
+        company = in_company(habits, at, starts + 2 * STRIDE * _SIDES, troubles)
+        at_once = in_company(habits, at, starts + LAGS * _SIDES, troubles)
         guilty, plain = to_blame(habits, suspects, course, trusted)
         guilty &= ~company
 

@@ -1,6 +1,7 @@
 """Freezes. At a plausible value they raise no alarm, so every row is checked for them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -94,6 +95,10 @@ class Stillness:
         if held := Stopwatch(witnesses, np.arange(count), timed).advance(values):
             missed[held.channels] = held.missed.max(axis=0)
         return cls(extremes, rests, rows, np.where(timed, rules.stillness * (missed + 2), np.inf))
+
+    @cached_property
+    def timed(self) -> Bools:
+        return np.asarray(np.isfinite(self.rows))
 
     def frozen(self, held: Held) -> Bools:
         """Mark (ticks, watched) where a channel has held its value for too long."""

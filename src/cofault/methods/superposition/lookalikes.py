@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -53,11 +54,14 @@ class Lookalikes:
             found.shifts[fault, channel] = shifts[np.abs(shifts).argmax()] * knowledge.scales[main]
         return found
 
-    def contested(self) -> Floats:
+    @cached_property
+    def contested(self) -> Floats | None:
         """Return (2, channels): the offsets that a learnt fault may explain lie between these.
 
-        They are infinite where it may explain any kind of misreading.
+        They are infinite where it may explain any kind of misreading. None if there is no fault.
         """
+        if not len(self.alike):
+            return None
         reach, alike = MOST_SEVERE * self.shifts, self.alike.any(axis=0)
         bounds = reach.min(axis=0, initial=0), reach.max(axis=0, initial=0)
         return np.where(alike, [[-np.inf], [np.inf]], bounds)

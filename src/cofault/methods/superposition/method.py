@@ -5,7 +5,7 @@ from functools import partial
 from typing import Self
 
 from cofault.episodes import Baseline, Lookout, Watch
-from cofault.episodes.sensors import Guard, Habits, Rules, Screen
+from cofault.episodes.sensors import Guard, Habits, Rules
 from cofault.lessons import Lessons
 from cofault.methods.superposition.knowledge import Knowledge
 from cofault.methods.superposition.lookalikes import Lookalikes
@@ -64,9 +64,7 @@ class Superposition:
         return self.lookout.baseline(channels, clock)
 
     def _guard(self, channels: tuple[Channel, ...], clock: Clock) -> Guard:
-        health = self.lookout.health
-        contested = self.lookalikes.contested() if len(self.lookalikes.alike) else None
-        return Guard(Screen(self.habits, health, channels, clock, contested), health)
+        return Guard(self.habits, self.lookout.health, channels, clock, self.lookalikes.contested)
 
     def _watch_for(self, channels: tuple[Channel, ...], run: TrainingRun) -> Watch:
         return self.lookout.watch(channels, run.clock, self._guard(channels, run.clock))
