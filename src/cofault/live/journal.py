@@ -1,7 +1,7 @@
 """Gives findings their ids, and turns the way they stand into events."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from cofault.findings import Finding
@@ -63,13 +63,13 @@ class Journal:
             settled = at < len(standing.settled)
             if at not in ids:
                 ids[at] = self._last_id = self._last_id + 1
-                self._say(Event("opened", ids[at], run, finding))
+                self._say(Event("opened", ids[at], run, replace(finding, end=None)))
             last = self.said[ids[at]]
             if settled or exact:
                 news = finding != last.finding
             else:
                 news = _is_marked(last.finding, finding, patient)
-            if news or (finding.end is not None and last.kind != "closed"):
+            if news:
                 self._say(
                     Event("changed" if finding.end is None else "closed", last.id, run, finding)
                 )

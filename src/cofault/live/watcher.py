@@ -20,7 +20,7 @@ from cofault.telemetry.chunks import Channel, Chunk, Run
 from cofault.telemetry.intake import Intake
 from cofault.telemetry.runs.order import usual_step
 
-STRIDE = 256
+STRIDE = 1024
 """However fast rows come, the tracker is asked at each multiple of this many."""
 
 _RATE_ROWS = 256

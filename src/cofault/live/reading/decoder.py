@@ -18,13 +18,13 @@ from cofault.telemetry.columns import lookalikes
 from cofault.telemetry.columns.cells import Codes
 from cofault.telemetry.columns.parser import Columns, label_column, run_column
 from cofault.telemetry.columns.time_column import find_time
-from cofault.telemetry.forms.table import NoTelemetryError, Table, pick
+from cofault.telemetry.forms.table import NoTelemetryError, Table, dtypes, pick
 from cofault.telemetry.layout import Layout
-from cofault.telemetry.matching import match, pair_names
+from cofault.telemetry.matching import Match, match, pair_names
 from cofault.telemetry.names import is_nameless, key, matching
 from cofault.telemetry.options import Options
 from cofault.telemetry.runs.long import long_columns, widen
-from cofault.types import Floats
+from cofault.types import Floats, Ints
 
 _SAMPLE = 256
 _RECENT = 64
@@ -60,6 +60,7 @@ class Decoder:
         self._doubtful: set[str] = set()
         self._units: dict[str, str] = {}
         self._columns: Columns | None = None
+        self._matched: tuple[Columns, list[int], Ints, Match] | None = None
         self._sentinels = _Sentinels()
         self._rows, self._gaps = 0, np.zeros(len(layout.channels), int)
 
@@ -130,7 +131,7 @@ class Decoder:
 
     def _study(self, table: Table, frame: pl.DataFrame) -> Columns | None:
         """Return how to read the columns, or None if none of them has had a value."""
-        texts = {name for name, kind in frame.schema.items() if kind == pl.String}
+        texts = {name for name, kind in dtypes(frame).items() if isinstance(kind, pl.String)}
         unsure = self._doubtful | {name for name in texts if self._shows_a_comma(frame[name])}
         fresh = {
             name: cells.gather_every(len(cells) // _SAMPLE + 1)
@@ -185,20 +186,31 @@ class Decoder:
     def _batches(self, block: Block, columns: Columns) -> list[Batch]:
         if not self._options.missing:
             self.notes |= self._sentinels.blank(block.values)
-        places = [at for at, name in sorted(self._sources.items()) if name in columns.names]
-        found = match(tuple(self._layout.channels[at] for at in places), columns.channels())
-        self.notes |= {note: note for note in found.notes}
-        values = np.full((len(block), len(self._layout.channels)), np.nan)
-        values[:, places] = found.apply(block.values)
+        values = self._in_the_models_terms(block.values, columns)
         self._rows += len(block)
         self._gaps += np.isnan(values).sum(axis=0)
         time, names = self._time, [*columns.runs.spellings, None]
         partial = bool(self._long or self._gaps.min() > _PARTIAL * self._rows)
         form = (time.clock, time.columns[0], time.period, partial) if time else (Clock("rows"),)
-        return [
-            Batch(part.times, part.values, names[part.runs[0]], *form)
-            for part in replace(block, values=values).by_run()
-        ]
+        block = Block(block.times, values, block.runs, block.labels)
+        parts = block.by_run() if block.runs.min() < block.runs.max() else [block]
+        return [Batch(part.times, part.values, names[part.runs[0]], *form) for part in parts]
+
+    def _in_the_models_terms(self, values: Floats, columns: Columns) -> Floats:
+        ours = self._layout.channels
+        states = [len(codes.known) for codes in columns.states.values()]
+        if not self._matched or self._matched[:2] != (columns, states):
+            read = set(columns.names)
+            places = np.array([at for at in sorted(self._sources) if self._sources[at] in read])
+            found = match(tuple(ours[at] for at in places), columns.channels())
+            self.notes |= {note: note for note in found.notes}
+            self._matched = columns, states, places, found
+        places, found = self._matched[2:]
+        if len(places) == len(ours):
+            return found.apply(values)
+        converted = np.full((len(values), len(ours)), np.nan)
+        converted[:, places] = found.apply(values)
+        return converted
 
 
 class _Sentinels:

@@ -2,21 +2,25 @@
 
 import json
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from cofault.errors import InputError
 from cofault.live.reading.reader import Parsed
 from cofault.telemetry import limits
 from cofault.telemetry.forms.frames import _leaves, from_cells
-from cofault.telemetry.forms.table import Table
+from cofault.telemetry.forms.table import Table, dtypes
 from cofault.telemetry.names import distinct
 from cofault.telemetry.options import Options
 
-_FLAT = {int, float, str, bool, type(None)}
+_FLAT = {int, float, np.float64, str, bool, type(None)}
+_NUMBERS = {pl.Float64, pl.Int64}
 _MOST_BLANKS = 8_000_000
 _WORTH_POLARS = 64
+_distinct = lru_cache(maxsize=8)(distinct)
 
 
 class Records:
@@ -28,17 +32,30 @@ class Records:
     def parse(self, items: list[Any]) -> Parsed:
         units: dict[str, str] = {}
         rows = [row for item in items if (row := _flat(item, units))]
-        names = list(rows[0]) if rows else []
-        if all(list(row) == names for row in rows):
-            cells: Any = zip(*(row.values() for row in rows), strict=True)
-        else:
-            names = list(dict.fromkeys(name for row in rows for name in row))
-            if len(names) * len(rows) - sum(map(len, rows)) > _MOST_BLANKS:
-                raise InputError("its messages have too many different fields")
-            cells = ([row.get(name) for row in rows] for name in names)
-        limits.check_columns(len(names))
-        frame = from_cells(dict(zip(map(str, names), map(list, cells), strict=True)))
+        frame = _frame(rows)
         return Parsed(frame, Table.of(frame, units), len(items) - frame.height)
+
+
+def _frame(rows: list[dict[Any, Any]]) -> pl.DataFrame:
+    names = rows[0].keys() if rows else {}.keys()
+    if rows and len(names) <= limits.COLUMNS and all(row.keys() == names for row in rows):
+        # Five times as fast, and the same unless a column mixes kinds of cells.
+        with suppress(pl.exceptions.PolarsError, OverflowError, TypeError, ValueError):
+            frame = pl.from_dicts(rows, infer_schema_length=None)
+            others = (name for name, kind in dtypes(frame).items() if type(kind) not in _NUMBERS)
+            if all(isinstance(row[name], str) for name in others for row in rows):
+                return _tidied(frame)
+    fields = dict.fromkeys(name for row in rows for name in row)
+    limits.check_columns(len(fields))
+    if len(fields) * len(rows) - sum(map(len, rows)) > _MOST_BLANKS:
+        raise InputError("its messages have too many different fields")
+    return from_cells({str(name): [row.get(name) for row in rows] for name in fields})
+
+
+def _tidied(frame: pl.DataFrame) -> pl.DataFrame:
+    if (names := _distinct(tuple(frame.columns))) != frame.columns:
+        frame.columns = names
+    return frame
 
 
 def _flat(row: dict[Any, Any], units: dict[str, str]) -> dict[Any, Any] | None:
@@ -99,6 +116,5 @@ def _alike_and_flat(lines: list[bytes]) -> pl.DataFrame | None:
         # Polars passes over other fields without a word, so they are counted.
         fields = frame.height * frame.width - nulls + (data.count(b"null") if nulls else 0)
         if frame.height == len(lines) and fields == data.count(b'":'):
-            frame.columns = distinct(frame.columns)
-            return frame
+            return _tidied(frame)
     return None
