@@ -25,15 +25,16 @@ class Darkness:
 
     def see(self, rows: Rows) -> None:
         blank = np.isnan(rows.values)
-        if not (blank[-1].any() or self._blank_rows.any()):
+        if not (blank.any() or self._blank_rows.any()):
             return
         before = self._blank_rows > self._limits
-        since = blank[::-1].argmin(axis=0)
-        self._blank_rows = np.where(blank.all(axis=0), self._blank_rows + len(rows), since)
-        now = self._blank_rows > self._limits
-        if names := self._names(now & ~before):
+        row = np.arange(1, len(rows) + 1)[:, None]
+        ages = row - np.maximum.accumulate(np.where(blank, -self._blank_rows, row))
+        self._blank_rows = ages[-1].copy()
+        ever, now = before | (ages.max(axis=0) > self._limits), self._blank_rows > self._limits
+        if names := self._names(ever & ~before):
             self._ledger.note(f"without values, and so not checked: {listing(names, 40)}")
-        if names := self._names(before & ~now):
+        if names := self._names(ever & ~now):
             self._ledger.note(f"checked again: {listing(names, 40)}")
 
     def _names(self, chosen: Bools) -> list[str]:

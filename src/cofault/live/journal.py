@@ -9,6 +9,8 @@ from cofault.findings import Finding
 Kind: TypeAlias = Literal["opened", "changed", "closed", "withdrawn"]
 
 _CONFIDENCE_STEP = 0.25
+_ROWS_TO_WITHDRAW = 16
+"""A finding that drops out for a moment keeps its id."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Journal:
     def __init__(self) -> None:
         self.said: dict[int, Event] = {}
         self._last_id = 0
+        self._missed: dict[int, int] = {}
         self._events: list[Event] = []
 
     def take_events(self) -> list[Event]:
@@ -57,8 +60,11 @@ class Journal:
         """
         findings = [*standing.settled, *standing.unsettled]
         ids = self._identify(findings)
-        for gone in () if patient else sorted(self.said.keys() - ids.values()):
-            self._events.append(Event("withdrawn", gone, run, self.said.pop(gone).finding))
+        missing = sorted(self.said.keys() - ids.values())
+        self._missed = {gone: self._missed.get(gone, standing.rows) for gone in missing}
+        for gone, since in self._missed.items():
+            if exact or (standing.rows - since >= _ROWS_TO_WITHDRAW and not patient):
+                self._events.append(Event("withdrawn", gone, run, self.said.pop(gone).finding))
         for at, finding in enumerate(findings):
             settled = at < len(standing.settled)
             if at not in ids:
@@ -125,5 +131,5 @@ def _is_marked(old: Finding, new: Finding, patient: bool) -> bool:
         old.fault != new.fault
         or (old.end is None) != (new.end is None)
         or abs(old.confidence - new.confidence) >= _CONFIDENCE_STEP
-        or any(lead.name not in known for lead in new.channels[:1])
+        or (new.fault is None and any(lead.name not in known for lead in new.channels[:1]))
     )

@@ -132,7 +132,7 @@ class Runs:
         if not watcher:
             return
         outcome = watcher.finish()
-        self.journal.enter(watcher.name, Standing(outcome.findings, ()))
+        self.journal.enter(watcher.name, Standing(outcome.findings, ()), exact=True)
         self._report(watcher.name, outcome)
         self._ended[self._name] = watcher.sequencer.last
         if len(self._ended) > _MOST_ENDED:

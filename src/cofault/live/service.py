@@ -23,8 +23,8 @@ from cofault.live.sources.topics import Topics
 from cofault.model import Model
 from cofault.telemetry.options import Options
 
-SAVE_SECONDS = 2.0
-_PROBE_SECONDS = 10.0
+_SAVE_SECONDS = 2.0
+_PROBE_SECONDS = 3.0
 _TALLY_SECONDS = 60.0
 
 
@@ -92,8 +92,9 @@ class Service:
             settings.broker, settings.topics, settings.publish, self._session, ledger
         )
         self._silence = Silence(model.layout.step, settings.silence, time.monotonic(), ledger)
-        self._saving, self._probing = _Chore(SAVE_SECONDS), _Chore(_PROBE_SECONDS)
-        self._tallying, self._conclusive = _Chore(_TALLY_SECONDS), False
+        self._saving, self._probing = _Chore(_SAVE_SECONDS), _Chore(_PROBE_SECONDS)
+        self._tallying = _Chore(_TALLY_SECONDS)
+        self._conclusive_run: str | None = None
 
     def run(self, stop: threading.Event) -> None:
         if self._broker:
@@ -174,18 +175,19 @@ class Service:
         confirmed = self._broker and self._settings.publish and not self._broker.unconfirmed()
         if self._saving.is_due(now, ledger.rows) or (confirmed and self._unpublished):
             self._save()
+        run = runs.watcher.name if runs.watcher else None
         if self._probing.is_due(now, ledger.checked):
-            self._conclusive = runs.probe()
+            self._conclusive_run = run if runs.probe() else None
         if self._tallying.is_due(now, ledger.losses.total()):
             ledger.note(ledger.summary())
         silent_for = self._silence.see(ledger.accepted, now)
         self._output.note(ledger.take_notes())
         self._output.status(
             Status(
-                runs.watcher.name if runs.watcher else None,
+                run,
                 runs.watcher.latest if runs.watcher else None,
                 list(runs.journal.said.values()),
-                self._conclusive,
+                run is not None and run == self._conclusive_run,
                 silent_for,
                 not self._broker or self._broker.connected,
                 runs.darkness.dark,

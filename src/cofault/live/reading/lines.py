@@ -3,12 +3,15 @@
 import codecs
 from typing import Any
 
+import polars as pl
+
+from cofault.errors import CofaultError
 from cofault.live.ledger import Ledger
 from cofault.live.reading.reader import Parsed
 from cofault.live.reading.records import parse_json_lines
 from cofault.telemetry import limits
 from cofault.telemetry.forms.files import scratch_files
-from cofault.telemetry.forms.table import Table
+from cofault.telemetry.forms.table import Table, dtypes
 from cofault.telemetry.forms.text import _Text, _with_tabs, open_text
 from cofault.telemetry.options import Options
 
@@ -85,6 +88,7 @@ class Lines:
         if b'"' in (data := b"\n".join(items)):
             data = b"\n".join(map(_balanced, items))
         frame = self._text._parse(data + b"\n", header.names)
+        _check_no_other_header(frame)
         table = Table.of(frame, header.units)
         table.decimal_comma = header.comma
         return Parsed(frame, table, len(items) - frame.height)
@@ -95,6 +99,20 @@ class Lines:
         if not text or self._spaced:
             return False
         return line.count(text.separator.encode()) + 1 < len(text.header.names)
+
+
+def _check_no_other_header(frame: pl.DataFrame) -> None:
+    """Below a header in another order, every reading would be given to the wrong channel."""
+    texts = [name for name, kind in dtypes(frame).items() if isinstance(kind, pl.String)]
+    if len(texts) < 2:
+        return
+    cells = {name: pl.col(name).str.strip_chars() for name in texts}
+    moved = (own.is_in(frame.columns) & (own != name) for name, own in cells.items())
+    if frame.select((pl.sum_horizontal(moved) > 1).any()).item():
+        # Not an InputError, for which just this line would be left out.
+        raise CofaultError(
+            "the header is repeated with other columns; start the monitor anew there"
+        )
 
 
 def _balanced(line: bytes) -> bytes:

@@ -60,6 +60,7 @@ class Topics:
         self._layout, self._ledger, self._several, self._stamp = layout, ledger, several, stamp
         self._lull = (layout.step or float("inf")) / 2
         self._channel_of = lru_cache(limits.COLUMNS)(self._find_channel)
+        self._names = [channel.name for channel in layout.channels]
         self._owners: dict[int, str] = {}
         self._row: dict[str, Any] = {}
         self._row_began = self._latest = 0.0
@@ -126,14 +127,13 @@ class Topics:
     def _has_time(self, record: dict[str, Any]) -> bool:
         if asked := self._reader.options.time:
             return asked in record
-        channels = {channel.name for channel in self._layout.channels}
-        return any(_TIME_FIELD.search(field) and field not in channels for field in record)
+        return any(_TIME_FIELD.search(field) and field not in self._names for field in record)
 
     def _find_channel(self, topic: str) -> tuple[str, int] | None:
         """Return the longest part of a topic that names a channel, and which channel that is."""
         levels = topic.split("/")[-_DEEPEST:]
         tails = (mark.join(levels[at:]) for at in range(len(levels)) for mark in "/._")
-        names = [channel.name for channel in self._layout.channels]
+        names = self._names
         for name in dict.fromkeys([*tails, *reversed(levels)]):
             for at in pair_names(names, [name]):
                 # Two topics that end alike are two sensors, and must not be taken for one.
