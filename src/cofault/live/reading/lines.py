@@ -25,11 +25,10 @@ class Splitter:
 
     def split(self, data: bytes) -> list[bytes]:
         data = self._rest + self._narrowed(data)
-        end = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
-        # One byte past the limit is enough to condemn a line.
-        self._rest = data[end : end + limits.LINE_BYTES + 1]
-        lines = [line for line in data[:end].splitlines() if line and not line.isspace()]
-        if end > limits.LINE_BYTES:
+        *lines, rest = data.replace(b"\r", b"\n").split(b"\n")
+        self._rest = rest[: limits.LINE_BYTES + 1]  # One byte past the limit condemns a line.
+        lines = [line for line in lines if line and not line.isspace()]
+        if max(map(len, lines), default=0) > limits.LINE_BYTES:
             count, lines = len(lines), [line for line in lines if len(line) <= limits.LINE_BYTES]
             example = f"a line longer than {limits.LINE_BYTES >> 20} MiB"
             self._ledger.lose("malformed", count - len(lines), example)
