@@ -35,8 +35,8 @@ def fitted(folder, rule):
 
 
 def statistics_of(detector, run):
-    residuals = detector.standard.apply(run.rows.values, np.matmul)[0]
-    return residuals, detector.statistics.of(residuals, np.matmul)
+    residuals = detector.standardiser.apply(run.rows.values)[0]
+    return residuals, detector.statistics.of(residuals)
 
 
 def faults_of(run, runs):

@@ -6,9 +6,25 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from cofault.healthy.tuning import TICK
-from cofault.methods.rowwise import product
+from cofault.methods.arithmetic import product
 from cofault.types import Floats
+
+
+@dataclass(frozen=True)
+class Scaler:
+    """Brings each column to mean 0 and deviation 1. A constant one is only centred."""
+
+    centre: Floats
+    scale: Floats
+
+    @classmethod
+    def learn(cls, values: Floats) -> Self:
+        moves = np.ptp(values, axis=0) > 0
+        centre = np.where(moves, values.mean(axis=0), values[0])
+        return cls(centre, np.where(moves, values.std(axis=0), 1))
+
+    def __call__(self, values: Floats) -> Floats:
+        return (values - self.centre) / self.scale
 
 
 @dataclass(frozen=True)
@@ -42,17 +58,9 @@ class Network:
 
     def __call__(self, inputs: Floats) -> Floats:
         """Map (rows, inputs) to (rows, outputs)."""
-        sums = multiply(inputs, self.hidden) + self.hidden_bias
+        sums = product(inputs, self.hidden) + self.hidden_bias
         active = np.tanh(sums) if self.activation == "tanh" else sigmoid(sums)
-        return multiply(active, self.output) + self.output_bias
-
-
-def multiply(values: Floats, weights: Floats) -> Floats:
-    """Return `values @ weights`, with the same bits in a row however many rows follow it."""
-    count = len(values)
-    if count % TICK:
-        values = np.vstack([values, np.zeros((-count % TICK, values.shape[1]))])
-    return product(values, weights)[:count]
+        return product(active, self.output) + self.output_bias
 
 
 def sigmoid(values: Floats) -> Floats:

@@ -38,6 +38,10 @@ class Pace:
         leeway = max(_LEAST_LEEWAY, 1.01 * float(np.quantile(changes, _NEARLY_ALWAYS)))
         return cls(np.asarray(fresh >= _NEARLY_ALWAYS * known), leeway)
 
+    def readings(self, rows: Rows) -> Floats:
+        """Return the values, with NaN for those that are held where a new one was due."""
+        return np.where(self.brisk & ~rows.fresh, np.nan, rows.values)
+
 
 class Past(NamedTuple):
     """Each row's values, beside those of the last row and of the one before that.
@@ -67,8 +71,7 @@ class Recent:
 
     def feed(self, rows: Rows) -> Past:
         times = np.concatenate([self._times, rows.times])
-        values = np.where(self._pace.brisk & ~rows.fresh, np.nan, rows.values)
-        values = np.concatenate([self._values, values])
+        values = np.concatenate([self._values, self._pace.readings(rows)])
         self._times, self._values = times[-2:].copy(), values[-2:].copy()
         uneven = (_step_changes(times) > self._pace.leeway)[:, None]
         last, before = (np.where(uneven, np.nan, past) for past in (values[1:-1], values[:-2]))

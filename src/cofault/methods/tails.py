@@ -12,22 +12,25 @@ _FEWEST_PEAKS, _MOST_PEAKS = 4, 40
 _HEADROOM = 1.2
 
 
-def alarms_per_row(training: Training, signals: int) -> float:
+def alarms_per_row(training: Training, signals: int = 1) -> float:
     """Share the accepted false alarms among the rows of a run and so many signals."""
-    run_rows = float(np.median([len(run.rows) for run in training.runs]))
-    return -math.log1p(-training.false_alarm_rate) / (run_rows * signals)
+    return -math.log1p(-training.false_alarm_rate) / (training.run_rows * signals)
+
+
+def extrapolated(highest: Floats, floor: Floats | float, accepted: float) -> Floats:
+    """Return the level that so many peaks pass, if those above `floor` have an exponential tail."""
+    return np.asarray(floor + (highest.mean(axis=0) - floor) * math.log(len(highest) / accepted))
 
 
 def rare_level(sizes: Floats, per_row: float) -> Floats:
     """Return the level that each column of healthy `sizes` passes with the chance `per_row`.
 
-    The highest peaks are taken to have an exponential tail. The level also stays a fifth above
-    every peak but the few that may raise an alarm. A size is never negative; NaN counts as 0.
+    It is extrapolated from the highest peaks, and also stays a fifth above every peak but the few
+    that may raise an alarm. A size is never negative; NaN counts as 0.
     """
     starts = np.arange(0, len(sizes), _BLOCK_ROWS)
     peaks = -np.sort(-np.fmax(np.fmax.reduceat(sizes, starts), 0), axis=0)
     accepted = per_row * len(sizes)
     count = min(max(len(peaks) // 4, _FEWEST_PEAKS), _MOST_PEAKS, len(peaks) - 1)
-    excess = peaks[:count].mean(axis=0) - peaks[count]
-    extrapolated = peaks[count] + excess * math.log(count / accepted)
-    return np.asarray(np.maximum(extrapolated, _HEADROOM * peaks[min(int(accepted), count)]))
+    level = extrapolated(peaks[:count], peaks[count], accepted)
+    return np.asarray(np.maximum(level, _HEADROOM * peaks[min(int(accepted), count)]))

@@ -9,7 +9,7 @@ import pytest
 import cofault
 from cofault.errors import InputError
 from cofault.methods.fusion.classes import mass_of
-from cofault.methods.fusion.standard import Standard
+from cofault.methods.fusion.standardiser import Standardiser
 from cofault.telemetry.gather import gather
 
 NAMES = list("abcdefgh")
@@ -114,11 +114,11 @@ def test_a_missing_channel_neither_fakes_nor_hides_a_fault(model):
 
 def test_a_gap_gets_its_regression_on_the_rest_of_the_row():
     training = gather(cofault.read(history().drop("mode", "load")))[1]
-    standard = Standard.learn(training)
+    standardiser = Standardiser.learn(training)
     values = np.vstack([own.rows.values for own in training.runs])
-    whole = standard.apply(values)[0]
+    whole = standardiser.apply(values)[0]
     lost = np.random.default_rng(0).random((16, 8)) < 0.2
-    filled = standard.apply(np.where(lost, np.nan, values[:16]))[0]
+    filled = standardiser.apply(np.where(lost, np.nan, values[:16]))[0]
     for row, gaps, ours in zip(whole, lost, filled, strict=False):
         weights = np.linalg.lstsq(whole[:, ~gaps], whole[:, gaps])[0]
         np.testing.assert_allclose(ours[gaps], row[~gaps] @ weights, atol=1e-3)

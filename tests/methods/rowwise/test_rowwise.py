@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cofault.methods.cutting import healthy_folds
 from cofault.methods.rowwise import (
     Cause,
     Claims,
     RowBaseline,
     RowTracker,
     Rules,
-    healthy_folds,
     persistence_for,
 )
 from cofault.methods.rowwise.stillness import Stillness

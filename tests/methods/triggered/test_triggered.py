@@ -7,11 +7,11 @@ import pytest
 
 import cofault
 from cofault.errors import InputError
-from cofault.methods.network import Network
+from cofault.methods.network import Network, Scaler
 from cofault.methods.pace import Pace
 from cofault.methods.rowwise import claims_of
 from cofault.methods.triggered.agents import Agent, Trigger
-from cofault.methods.triggered.predictor import Predictor, Scaler
+from cofault.methods.triggered.predictor import Predictor
 from cofault.methods.triggered.recording import Window
 from cofault.methods.triggered.start_up import StartUp
 from cofault.simulators import PENDULUM_FAULTS, simulate_pendulums

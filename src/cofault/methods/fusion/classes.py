@@ -7,8 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from cofault.evidence import Mass
+from cofault.methods.arithmetic import product
 from cofault.methods.fusion.statistics import ALPHA
-from cofault.methods.rowwise import product
 from cofault.types import Bools, Floats
 
 _RELIABILITY = 0.9
@@ -87,7 +87,7 @@ class Classes:
         return mass_of(np.exp(_CONCENTRATION * cosines), alike.any(axis=0).astype(float)), alike
 
     def votes(self, rows: Features, rule: Callable[..., Mass]) -> Floats:
-        """Return (rows, classes + 1) shares for whole ticks of rows.
+        """Return (rows, classes + 1) shares of the vote.
 
         The last is for no class. It gets the share of each class whose profile the row lacks, and
         everything if none of the statistics fits any class.

@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 
 from cofault.evidence import RULES
+from cofault.methods.cutting import healthy_folds
 from cofault.methods.fusion.classes import Features
-from cofault.methods.fusion.standard import Standard
+from cofault.methods.fusion.standardiser import Standardiser
 from cofault.methods.fusion.statistics import ALPHA, Statistics
-from cofault.methods.rowwise import healthy_folds
 from cofault.telemetry.training import Training
 from cofault.types import Bools, Floats
 
@@ -25,7 +25,7 @@ class Detector:
     fault has one limit of its own, `threshold`, which the share ALPHA of healthy rows pass.
     """
 
-    standard: Standard
+    standardiser: Standardiser
     statistics: Statistics
     rule: str
     threshold: float
@@ -33,15 +33,17 @@ class Detector:
     @classmethod
     def learn(cls, training: Training, rule: str) -> tuple[Self, list[Floats]]:
         """Also return the statistics of each healthy stretch, as left out of the fit."""
-        standard, folds = Standard.learn(training), []
+        standardiser, folds = Standardiser.learn(training), []
         for fold in healthy_folds(training):
-            applied = (standard.apply(rows.values, np.matmul) for rows in fold)
+            applied = (standardiser.apply(rows.values) for rows in fold)
             folds.append([residuals[checked] for residuals, _, checked in applied])
         statistics, held_out = Statistics.learn([np.vstack(fold) for fold in folds])
-        scores = cls(standard, statistics, rule, 0).scores(np.vstack(held_out))
+        scores = cls(standardiser, statistics, rule, 0).scores(np.vstack(held_out))
         ends = np.cumsum([len(stretch) for fold in folds for stretch in fold])
         threshold = min(float(np.quantile(scores, 1 - ALPHA)), _CERTAIN)
-        return cls(standard, statistics, rule, threshold), np.split(np.vstack(held_out), ends[:-1])
+        return cls(standardiser, statistics, rule, threshold), np.split(
+            np.vstack(held_out), ends[:-1]
+        )
 
     def scores(self, statistics: Floats) -> Floats:
         """Return each row's pignistic probability of a fault."""
@@ -51,6 +53,6 @@ class Detector:
         return self.scores(statistics) > self.threshold
 
     def features(self, residuals: Floats, statistics: Floats) -> tuple[Features, Floats]:
-        """Describe whole ticks of rows for the classes. Also return the channels' contributions."""
+        """Describe rows for the classes. Also return the channels' contributions."""
         shares = self.statistics.contributions(residuals)
         return Features.of(self.statistics.logs(statistics), residuals, shares), shares

@@ -11,12 +11,12 @@ from cofault.healthy.tuning import TICK
 from cofault.lessons import FaultLesson
 from cofault.methods.fusion.classes import Classes, Features
 from cofault.methods.fusion.detector import Detector
+from cofault.methods.telling import Naming, fault_lesson, most_blamed
 from cofault.telemetry.training import Training, stretches
 from cofault.types import Floats
 
 _MOST_ROWS = 256
 _FOLDS = 3
-_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -53,37 +53,30 @@ def lessons_of(
 ) -> tuple[FaultLesson, ...]:
     """Name each example by classes that did not see it. `channels` names the watched ones."""
     counts = Counter(example.fault for example in examples)
-    answers: dict[str, list[str | None]] = {fault: [] for fault in counts}
+    namings = []
     for fold in range(_FOLDS):
         kept = [e for at, e in enumerate(examples) if at % _FOLDS != fold or counts[e.fault] == 1]
         names, classes = learn_classes(kept)
         for example in examples[fold::_FOLDS]:
-            answer = None
+            given = set()
             if classes and len(example.rows.logs):
                 votes = classes.votes(example.rows, RULES[detector.rule])
-                answer = (*names, None)[votes.sum(axis=0).argmax()]
-            answers[example.fault].append(answer)
+                if (best := votes.sum(axis=0).argmax()) < len(names):
+                    given.add(names[best])
+            namings.append(Naming({example.fault}, given))
 
     lessons = []
-    for fault, given in answers.items():
+    for fault, count in counts.items():
         shares = (_pooled(examples, fault).profiles ** 2).sum(axis=0).reshape(2, -1).sum(axis=0)
-        shown = [at for at in np.argsort(-shares)[:_SHOWN] if shares[at] > shares.max() / 10]
-        lessons.append(
-            FaultLesson(
-                fault,
-                examples=len(given),
-                channels=tuple(channels[at] for at in shown),
-                recognised=given.count(fault) / len(given) if len(given) > 1 else None,
-                confused_with=tuple(sorted({name for name in given if name and name != fault})),
-            )
-        )
+        shown = (channels[at] for at in most_blamed(shares) if shares[at])
+        lessons.append(fault_lesson(fault, count, shown, namings))
     return tuple(lessons)
 
 
 def _abnormal_rows(values: Floats, detector: Detector, persistence: int) -> Features:
     """Return whole ticks of them, evenly spread; or none, if they could not open a finding."""
-    residuals, _, checked = detector.standard.apply(values, np.matmul)
-    statistics = detector.statistics.of(residuals, np.matmul)
+    residuals, _, checked = detector.standardiser.apply(values)
+    statistics = detector.statistics.of(residuals)
     abnormal = np.flatnonzero(checked & detector.abnormal(statistics))
     count = min(len(abnormal) + -len(abnormal) % TICK, _MOST_ROWS) * (len(abnormal) >= persistence)
     kept = abnormal[np.arange(count) * len(abnormal) // max(count, 1)]

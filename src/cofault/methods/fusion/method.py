@@ -22,7 +22,7 @@ from cofault.methods.rowwise import (
     frozen_after,
     persistence_for,
 )
-from cofault.phrases import listing
+from cofault.methods.telling import remarks, unused_channels
 from cofault.telemetry.chunks import Channel, Clock, Rows
 from cofault.telemetry.training import Training
 from cofault.types import Progress
@@ -55,20 +55,18 @@ class Fusion:
         progress("learning the faults", 0.5)
         examples = examples_of(training, detector, persistence)
         names, classes = learn_classes(examples)
-        standard = detector.standard
+        standardiser = detector.standardiser
         spread = np.full(len(training.channels), np.nan)
-        spread[standard.watched] = standard.scale
+        spread[standardiser.watched] = standardiser.scale
         cause = Cause(rivals=(*names, None) if names else ())
         rules = Rules((cause,), spread, persistence, frozen_after=frozen_after(training))
 
-        watched = [training.channels[at].name for at in standard.watched]
-        shifts = detector.statistics.smallest_shifts() * standard.scale
+        watched = [training.channels[at].name for at in standardiser.watched]
+        shifts = detector.statistics.smallest_shifts() * standardiser.scale
         notes = [f"a finding opens after {persistence} abnormal rows"]
-        used = {*standard.watched.tolist(), *standard.inputs.tolist()}
-        if left := [c.name for at, c in enumerate(training.channels) if at not in used]:
-            notes.append(f"too few healthy values to use these channels: {listing(left)}")
-        if unseen := [fault for fault in training.faults if fault not in names]:
-            notes.append(f"too faint or too brief to be detected, or named: {listing(unseen)}")
+        notes += unused_channels(training, [*standardiser.watched, *standardiser.inputs])
+        unseen = [fault for fault in training.faults if fault not in names]
+        notes += remarks({"too faint or too brief to be detected, or named": unseen})
         return cls(detector, classes, rules), Lessons(
             lessons_of(examples, detector, watched),
             dict(zip(watched, shifts.tolist(), strict=True)),
@@ -82,9 +80,9 @@ class Fusion:
         return RowBaseline(self, self.rules)
 
     def judge(self, rows: Rows) -> Claims:
-        detector, watched = self.detector, self.detector.standard.watched
+        detector, watched = self.detector, self.detector.standardiser.watched
         expected, blame = np.full(rows.values.shape, np.nan), np.zeros(rows.values.shape)
-        residuals, expected[:, watched], checked = detector.standard.apply(rows.values)
+        residuals, expected[:, watched], checked = detector.standardiser.apply(rows.values)
         statistics = detector.statistics.of(residuals)
         scores = detector.scores(statistics)
         abnormal = checked & (scores > detector.threshold)

@@ -8,11 +8,10 @@ import numpy as np
 
 from cofault.errors import InputError
 from cofault.evidence import Mass
-from cofault.methods.rowwise import product
+from cofault.methods.arithmetic import product
 from cofault.monitors import kernel_limit, spe_limit, t2_limit
 from cofault.monitors.subspace import (
     FLOOR,
-    Multiply,
     Subspace,
     components_for,
     independent,
@@ -80,9 +79,9 @@ class Statistics:
         medians = np.clip(np.median(healthy, axis=0), limits / 100, limits / 1.1)
         return cls(pca, ica, limits, medians, np.hstack(list(roots))), held_out
 
-    def of(self, residuals: Floats, multiply: Multiply = product) -> Floats:
+    def of(self, residuals: Floats) -> Floats:
         """Return the (rows, 4) statistics."""
-        return np.hstack([m.statistics(residuals, multiply) for m in (self.pca, self.ica)])
+        return np.hstack([m.statistics(residuals, product) for m in (self.pca, self.ica)])
 
     def logs(self, statistics: Floats) -> Floats:
         """Return the logarithm of each ratio to its limit, with rounding error cut off."""

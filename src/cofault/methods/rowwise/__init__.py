@@ -23,18 +23,21 @@ become findings. Chunking, persistence, back-dating, evidence and coverage are t
         def baseline(self, channels: tuple[Channel, ...], clock: Clock) -> RowBaseline:
             return RowBaseline(self, self.rules)
 
-Here `rules.causes` has one `Cause(channels=(at,))` for each channel. A judge that
-remembers earlier rows is an object of its own, made anew for each run.
+Here `rules.causes` has one `Cause(channels=(at,))` for each channel. A judge that remembers
+earlier rows is an object of its own, made anew for each run. A method whose findings open and close
+in another way gives the tracker a `Casebook` too.
 
-To honour the false-alarm rate, `learn` leaves each of `healthy_folds(training)` out of a fit, runs
-`claims_of(judge, rows)` on its stretches, and gives what they claimed to `persistence_for`.
+To honour the false-alarm rate, `learn` leaves each of `cutting.healthy_folds(training)` out of a
+fit, runs `claims_of(judge, rows)` on its stretches, and gives what they claimed to
+`persistence_for`.
 """
 
-from cofault.methods.rowwise.blocks import claims_of, product
-from cofault.methods.rowwise.calibration import healthy_folds, persistence_for
+from cofault.methods.rowwise.baseline import RowBaseline
+from cofault.methods.rowwise.blocks import bounded, claims_of
 from cofault.methods.rowwise.claims import Cause, Claims, Judge, Rules
+from cofault.methods.rowwise.persistence import persistence_for
 from cofault.methods.rowwise.stillness import frozen_after
-from cofault.methods.rowwise.tracker import RowBaseline, RowTracker
+from cofault.methods.rowwise.tracker import RowTracker
 
 __all__ = [
     "Cause",
@@ -43,9 +46,8 @@ __all__ = [
     "RowBaseline",
     "RowTracker",
     "Rules",
+    "bounded",
     "claims_of",
     "frozen_after",
-    "healthy_folds",
     "persistence_for",
-    "product",
 ]

@@ -4,32 +4,28 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cofault.healthy.columns import by_tick
+from cofault.healthy.record import LARGEST
 from cofault.healthy.tuning import TICK
 from cofault.methods.rowwise.claims import Claims, Judge
 from cofault.telemetry.chunks import Rows
-from cofault.types import Floats
 
 _MOST_CELLS = 2**16
-# Readings are cut off here, so that sums of their squares stay finite.
-LARGEST = 1e60
 
 
-def product(values: Floats, weights: Floats) -> Floats:
-    """Return `values @ weights` for whole ticks of rows, with the same bits for any number."""
-    ticks = by_tick(np.ascontiguousarray(values))
-    return (ticks @ np.ascontiguousarray(weights)).reshape(len(values), weights.shape[1])
+def bounded(rows: Rows) -> Rows:
+    """Return rows as a judge takes them: in double precision, and never too large to square."""
+    return Rows(rows.times, np.clip(rows.values, -LARGEST, LARGEST, dtype=float), rows.fresh)
 
 
 def claims_of(judge: Judge, rows: Rows) -> Claims:
-    """Judge any number of rows in one call. Unless they fill whole ticks, they end the run."""
+    """Judge any number of `bounded` rows. Unless they fill whole ticks, they end the run."""
     count, width = rows.values.shape
-    size = count + -count % TICK
-    values, fresh = np.full((size, width), np.nan), np.zeros((size, width), bool)
-    np.clip(rows.values, -LARGEST, LARGEST, out=values[:count], dtype=float)
-    fresh[:count] = rows.fresh
-    times = np.append(rows.times, np.repeat(rows.times[-1:], size - count))
-    claims = judge.judge(Rows(times, values, fresh))
+    if lacking := -count % TICK:
+        blank = np.full((lacking, width), np.nan)
+        rows = _joined(
+            rows, Rows(rows.times[-1:].repeat(lacking), blank, np.zeros(blank.shape, bool))
+        )
+    claims = judge.judge(rows)
     return Claims(
         claims.claimed[:count] & claims.checked[:count, None],
         claims.confidence[:count],

@@ -4,7 +4,7 @@ A case has a height, which each claim raises and each quiet row lowers. It start
 left zero, opens when it is high enough, and ends at its peak once it has fallen far enough.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,15 +25,16 @@ class Case:
     height: int = 0
     peak: int = 0
     tally: Tally | None = None
+    ended: bool = False
 
-    def finding(self, channels: tuple[Channel, ...], clock: Clock, *, ended: bool) -> Finding:
+    def finding(self, channels: tuple[Channel, ...], clock: Clock) -> Finding:
         assert self.tally and self.detected is not None
         fault, confidence, alternatives = self.tally.naming()
         return Finding(
             fault,
             start=clock.time(self.start),
             detected=clock.time(self.detected),
-            end=clock.time(self.peaked) if ended else None,
+            end=clock.time(self.peaked) if self.ended else None,
             confidence=confidence,
             channels=self.tally.evidence(channels),
             alternatives=alternatives,
@@ -41,29 +42,31 @@ class Case:
 
 
 class Cases:
-    """The cases of one run. `current` holds those still going on, by the position of the cause."""
+    """The casebook of one run, with at most one case going on for each cause."""
 
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
         self._opening = CLAIM_WORTH * rules.persistence
         self._closing = max(rules.patience, self._opening)
-        self.current: dict[int, Case] = {}
+        self._current: dict[int, Case] = {}
 
     def feed(self, rows: Rows, claims: Claims, known: Bools) -> list[Case]:
-        """Return the findings that closed. `known` marks the cells that were checked."""
-        closed = []
-        for cause in sorted({*self.current, *np.flatnonzero(claims.claimed.any(axis=0)).tolist()}):
+        closed, claimed = [], np.flatnonzero(claims.claimed.any(axis=0)).tolist()
+        for cause in sorted({*self._current, *claimed}):
             channels = self._rules.causes[cause].channels
             counted = known[:, channels].any(axis=1) if channels else claims.checked
             closed += self._follow(cause, rows, claims, np.asarray(counted))
         return closed
+
+    def opened(self) -> list[Case]:
+        return [case for case in self._current.values() if case.detected is not None]
 
     def _follow(self, cause: int, rows: Rows, claims: Claims, counted: Bools) -> list[Case]:
         places = np.flatnonzero(counted)
         hits = np.flatnonzero(claims.claimed[places, cause])
         quiet = np.diff(hits, prepend=-1, append=len(places)) - 1
         picked = places[hits]
-        case, first, closed = self.current.pop(cause, None), 0, []
+        case, first, closed = self._current.pop(cause, None), 0, []
 
         def count_in(case: Case, stop: int) -> None:
             case.tally = case.tally or Tally(self._rules.causes[cause], self._rules.spread)
@@ -78,7 +81,7 @@ class Cases:
                     case = case if case.height > 0 else None
                 elif case.peak - case.height >= self._closing:
                     count_in(case, at)
-                    closed.append(case)
+                    closed.append(replace(case, ended=True))
                     case = None
             if time is None:
                 break
@@ -91,5 +94,5 @@ class Cases:
                     case.detected = time
         if case:
             count_in(case, len(picked))
-            self.current[cause] = case
+            self._current[cause] = case
         return closed

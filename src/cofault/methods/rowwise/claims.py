@@ -90,6 +90,6 @@ class Judge(Protocol):
     def judge(self, rows: Rows) -> Claims:
         """Judge a whole number of ticks. The run's last tick is filled up with rows of NaN.
 
-        No row's result may depend on how many come at once, so multiply matrices with `product`.
+        No row's result may depend on how many come at once, so use `methods.arithmetic`.
         """
         ...

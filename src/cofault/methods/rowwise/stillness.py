@@ -4,7 +4,9 @@ import numpy as np
 
 from cofault.healthy.columns import by_tick
 from cofault.healthy.tuning import TICK
-from cofault.telemetry.training import Training, stretches
+from cofault.methods.arithmetic import streaks
+from cofault.methods.cutting import healthy_stretches
+from cofault.telemetry.training import Training
 from cofault.types import Floats
 
 _LEEWAY = 4
@@ -21,9 +23,7 @@ class Stillness:
         """Take the next rows. Any that fill no tick must end the run."""
         if len(ticks := by_tick(values[: len(values) - len(values) % TICK])):
             before = np.vstack([self._last, ticks[:-1, -1]])
-            count = np.arange(1, len(ticks) + 1)[:, None]
-            moved = np.where((ticks == before[:, None]).all(axis=1), -self._ticks, count)
-            still = count - np.maximum.accumulate(moved)
+            still = streaks((ticks == before[:, None]).all(axis=1), self._ticks)
             self._last, self._ticks = ticks[-1:, -1].copy(), still[-1].copy()
             self.longest = np.maximum(self.longest, still.max(axis=0))
 
@@ -34,10 +34,8 @@ def frozen_after(training: Training) -> Floats:
     That is never, for a channel that has been still for much of a healthy run.
     """
     longest, most_rows = np.zeros(len(training.channels)), 0
-    for run in training.runs:
-        for rows in stretches(run.healthy):
-            stillness = Stillness(len(longest))
-            stillness.add(run.rows.values[rows])
-            longest = np.maximum(longest, stillness.longest)
-            most_rows = max(most_rows, rows.stop - rows.start)
+    for rows in healthy_stretches(training):
+        stillness = Stillness(len(longest))
+        stillness.add(rows.values)
+        longest, most_rows = np.maximum(longest, stillness.longest), max(most_rows, len(rows))
     return np.where(_LEEWAY * TICK * (longest + 1) < most_rows, _LEEWAY * (longest + 1), np.inf)

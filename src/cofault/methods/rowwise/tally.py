@@ -3,14 +3,12 @@
 import numpy as np
 
 from cofault.findings import ChannelEvidence
-from cofault.methods.rowwise.blocks import LARGEST
+from cofault.methods.arithmetic import added
 from cofault.methods.rowwise.claims import Cause, Claims
+from cofault.methods.telling import most_blamed
 from cofault.telemetry.chunks import Channel, Rows
 from cofault.types import Floats, Ints
 
-_MOST_SHOWN = 5
-_LEAST_BLAME = 0.1
-"""A channel is shown if it has this share of the first one's blame."""
 _FLAT_ROWS = 8
 _CLOSE_VOTE = 0.5
 
@@ -31,16 +29,15 @@ class Tally:
     def add(self, rows: Rows, claims: Claims, cause: int, picked: Ints) -> None:
         """Count in the rows at the positions `picked`."""
         cells = np.ix_(picked, self._channels)
-        observed = np.clip(rows.values[cells].astype(float), -LARGEST, LARGEST)
-        expected = claims.expected[cells]
+        observed, expected = rows.values[cells], claims.expected[cells]
         error = (observed - expected) / self._spread
         known = ~np.isnan(error)
         blame = error**2 if claims.blame is None else claims.blame[cells]
         terms = np.stack([known, expected, error, error**2, blame], axis=1)
-        self._sums = _added(self._sums, np.where(known[:, None], terms, 0))
-        self._confidence = _added(self._confidence, claims.confidence[picked, cause])
+        self._sums = added(self._sums, np.where(known[:, None], terms, 0))
+        self._confidence = added(self._confidence, claims.confidence[picked, cause])
         if self._cause.rivals and claims.votes is not None:
-            self._votes = _added(self._votes, claims.votes[picked])
+            self._votes = added(self._votes, claims.votes[picked])
         self._lowest = np.fmin(self._lowest, np.fmin.reduce(observed))
         self._highest = np.fmax(self._highest, np.fmax.reduce(observed))
         self._rows += len(picked)
@@ -58,8 +55,7 @@ class Tally:
     def evidence(self, channels: tuple[Channel, ...]) -> tuple[ChannelEvidence, ...]:
         """Return the channels most to blame, the strongest first."""
         count, *_, blame = self._sums
-        ranked = [at for at in np.argsort(-blame, kind="stable") if count[at]][:_MOST_SHOWN]
-        shown = [at for at in ranked if blame[at] >= _LEAST_BLAME * blame[ranked[0]]]
+        shown = [at for at in most_blamed(np.where(count, blame, -np.inf)) if count[at]]
         return tuple(self._departure(at, channels[self._channels[at]].name) for at in shown)
 
     def _departure(self, at: int, name: str) -> ChannelEvidence:
@@ -77,8 +73,3 @@ class Tally:
         """Return the mean expected value, and the standardised error's mean and deviation."""
         expected, shift, square = (self._sums[1:4, at] / max(self._sums[0, at], 1)).tolist()
         return expected, shift, max(square - shift**2, 0) ** 0.5
-
-
-def _added(total: Floats, terms: Floats) -> Floats:
-    """Add row after row. The last bits of `sum` would depend on where blocks end."""
-    return np.array(np.cumsum(np.concatenate([total[None], terms]), axis=0)[-1])

@@ -8,6 +8,7 @@ import numpy as np
 
 from cofault.errors import InputError
 from cofault.lessons import Lessons
+from cofault.methods.cutting import healthy_stretches, healthy_values
 from cofault.methods.pace import Pace, Past, Recent
 from cofault.methods.rowwise import RowBaseline, Rules
 from cofault.methods.sensor_pairs.group import Group
@@ -15,9 +16,10 @@ from cofault.methods.sensor_pairs.siblings import find_groups
 from cofault.methods.sensor_pairs.tracker import PairTracker, Panels
 from cofault.methods.sensor_pairs.views import LASTING, LEVEL, VIEWS
 from cofault.methods.tails import alarms_per_row
+from cofault.methods.telling import remarks
 from cofault.phrases import listing
 from cofault.telemetry.chunks import Channel, Clock, Rows
-from cofault.telemetry.training import Training, stretches
+from cofault.telemetry.training import Training
 from cofault.types import Ints, Progress
 
 
@@ -46,10 +48,10 @@ class SensorPairs:
 
     @classmethod
     def learn(cls, training: Training, progress: Progress) -> tuple[Self, Lessons]:
-        healthy = [run.rows[rows] for run in training.runs for rows in stretches(run.healthy)]
+        healthy = healthy_stretches(training)
         if not healthy:
             raise InputError("the sensor-pairs method needs healthy rows, and there are none")
-        members = find_groups(training, np.vstack([rows.values for rows in healthy], dtype=float))
+        members = find_groups(training, healthy_values(training))
         grouped = np.concatenate(list(members.values())).tolist()
         pace, per_row = Pace.learn(training), alarms_per_row(training, len(VIEWS) * len(grouped))
         groups: tuple[Group, ...] = ()
@@ -97,7 +99,7 @@ class SensorPairs:
     def left_out(self, channels: tuple[Channel, ...]) -> list[str]:
         """Return a note on the channels that have no siblings, if there are any."""
         names = [channels[at].name for at in self.alone]
-        return [f"in no group, and so not checked: {listing(names)}"] if names else []
+        return remarks({"in no group, and so not checked": names})
 
     @property
     def covers_enough(self) -> bool:
@@ -106,7 +108,7 @@ class SensorPairs:
 
     @property
     def rules(self) -> Rules:
-        """They name no cause, since the tracker makes the findings itself."""
+        """They name no cause, since `Spells` makes the findings."""
         spread = np.full(len(self.pace.brisk), np.nan)
         for group in self.groups:
             spread[group.channels] = group.tolerance.spread * np.abs(group.calibration.gain)

@@ -10,8 +10,10 @@ import numpy as np
 
 from cofault.episodes.kinds import Misreadings
 from cofault.findings import Finding
+from cofault.methods.pace import Pace
+from cofault.methods.rowwise import Claims
 from cofault.methods.sensor_pairs.views import SPAN
-from cofault.telemetry.chunks import Channel, Clock
+from cofault.telemetry.chunks import Channel, Clock, Rows
 from cofault.types import Bools, Floats, Ints
 
 PATIENCE = 2 * SPAN
@@ -55,50 +57,53 @@ class Spell:
 
 
 class Spells:
-    """The spells of one run. `spread` is each channel's healthy deviation from what is expected."""
+    """The casebook of one run. `spread` is each channel's healthy deviation from the expected."""
 
-    def __init__(self, spread: Floats) -> None:
-        self._spread, self._seen = spread, 0
+    def __init__(self, spread: Floats, pace: Pace) -> None:
+        self._spread, self._pace, self._seen = spread, pace, 0
         self._times: Floats = np.zeros(PATIENCE)
         self._cells: Floats = np.full((2, PATIENCE, len(spread)), np.nan)
-        self.open: dict[int, Spell] = {}
-        self.closed: list[Spell] = []
+        self._open: dict[int, Spell] = {}
 
-    def feed(
-        self, times: Floats, readings: Floats, expected: Floats, blamed: Bools, confidence: Floats
-    ) -> None:
-        """Take the next rows, each argument but `times` being (rows, channels)."""
-        self._times = np.concatenate([self._times[-PATIENCE:], times])
-        self._cells = np.hstack([self._cells[:, -PATIENCE:], [readings, expected]])
-        for channel in sorted({*self.open, *np.flatnonzero(blamed.any(axis=0)).tolist()}):
-            checked, hits = ~np.isnan(expected[:, channel]), np.flatnonzero(blamed[:, channel])
-            done = 0
+    def feed(self, rows: Rows, claims: Claims, known: Bools) -> list[Spell]:
+        self._times = np.concatenate([self._times[-PATIENCE:], rows.times])
+        cells = [self._pace.readings(rows), claims.expected]
+        self._cells = np.hstack([self._cells[:, -PATIENCE:], cells])
+        closed, blamed = [], np.flatnonzero(claims.claimed.any(axis=0)).tolist()
+        for channel in sorted({*self._open, *blamed}):
+            hits, done = np.flatnonzero(claims.claimed[:, channel]), 0
             for close in np.split(hits, np.flatnonzero(np.diff(hits) > PATIENCE) + 1):
                 if len(close):
-                    self._wait(channel, checked[done : close[0]])
-                    self._blame(channel, close, confidence[close, channel])
+                    closed += self._wait(channel, known[done : close[0], channel])
+                    self._blame(channel, close, claims.confidence[close, channel])
                     done = close[-1] + 1
-            self._wait(channel, checked[done:])
-        self._seen += len(times)
+            closed += self._wait(channel, known[done:, channel])
+        self._seen += len(rows)
+        return closed
 
-    def _wait(self, channel: int, checked: Bools) -> None:
-        if spell := self.open.get(channel):
+    def opened(self) -> list[Spell]:
+        return list(self._open.values())
+
+    def _wait(self, channel: int, checked: Bools) -> list[Spell]:
+        """Count rows without blame, and return the spell if they end it."""
+        if spell := self._open.get(channel):
             spell.quiet += int(checked.sum())
             if spell.quiet >= PATIENCE:
-                self.closed.append(self.open.pop(channel))
+                return [self._open.pop(channel)]
+        return []
 
     def _blame(self, channel: int, hits: Ints, confidence: Floats) -> None:
         """Count in the rows up to the last of `hits`, which lie close together."""
         cells, held_from = self._cells[:, :, [channel]], self._seen - PATIENCE
         first, stop = int(hits[0]) + PATIENCE, int(hits[-1]) + PATIENCE + 1
-        if channel not in self.open:
+        if channel not in self._open:
             spread = self._spread[[channel]]
             readings, expected = cells[:, first : hits[0] : -1, 0]
             onset = first - _rows_since_onset(readings, expected, spread.item())
             start, detected = self._times[[onset, first]].tolist()
             row = held_from + onset
-            self.open[channel] = Spell(channel, start, detected, 0, row, row, Misreadings(spread))
-        spell = self.open[channel]
+            self._open[channel] = Spell(channel, start, detected, 0, row, row, Misreadings(spread))
+        spell = self._open[channel]
         spell.sums.add(*cells[:, max(spell.stop - held_from, int(hits[0])) : stop])
         spell.last, spell.stop, spell.quiet = float(self._times[stop - 1]), held_from + stop, 0
         spell.blames += len(hits)

@@ -4,13 +4,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cofault.findings import Finding
 from cofault.methods.base import Outcome
 from cofault.methods.pace import Recent
 from cofault.methods.rowwise import Claims, RowTracker
 from cofault.methods.sensor_pairs.group import Group
 from cofault.methods.sensor_pairs.panel import Panel
-from cofault.methods.sensor_pairs.spells import Spell, Spells
+from cofault.methods.sensor_pairs.spells import Spells
 from cofault.phrases import listing
 from cofault.telemetry.chunks import Channel, Clock, Rows
 from cofault.types import Floats
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class Panels:
-    """Judges the rows of one run. Blame goes to `spells`, so its claims hold only what it checked.
+    """Judges the rows of one run. The causes that it claims are the channels blamed.
 
     Attributes
     ----------
@@ -32,7 +31,6 @@ class Panels:
 
     def __init__(self, method: "SensorPairs") -> None:
         self._recent, self._panels = Recent(method.pace), [Panel(g) for g in method.groups]
-        self.spells = Spells(method.rules.spread)
         self.latest: dict[str, tuple[float, Floats]] = {}
         self.rivalled = {group.name: 0 for group in method.groups}
 
@@ -49,39 +47,23 @@ class Panels:
             for at in np.flatnonzero(said.blamed.any(axis=1))[-1:]:
                 intervals = np.array([said.belief[at], said.plausibility[at]])
                 self.latest[name] = float(rows.times[at]), intervals
-        self.spells.feed(rows.times, past[0], expected, blamed, confidence)
         checked = ~np.isnan(expected).all(axis=1)
-        return Claims(blamed[:, :0], confidence[:, :0], expected, checked, doubts=doubts)
+        return Claims(blamed, confidence, expected, checked, doubts=doubts)
 
 
-class PairTracker:
-    """A live tracker. Its notes give the belief intervals, and tell of any rival group."""
+class PairTracker(RowTracker):
+    """Its notes give the belief intervals, and tell of any rival group."""
 
     def __init__(self, method: "SensorPairs", channels: tuple[Channel, ...], clock: Clock) -> None:
-        self._method, self._channels, self._clock = method, channels, clock
-        self._panels = Panels(method)
-        self._coverage = RowTracker(self._panels, method.rules, channels, clock)
-
-    def feed(self, rows: Rows) -> None:
-        self._coverage.feed(rows)
-
-    def take_settled(self) -> tuple[Finding, ...]:
-        closed, self._panels.spells.closed = self._panels.spells.closed, []
-        return self._findings(closed)
-
-    def so_far(self) -> tuple[Finding, ...]:
-        return self._findings([*self._panels.spells.closed, *self._panels.spells.open.values()])
+        self._method, self._panels, rules = method, Panels(method), method.rules
+        super().__init__(self._panels, rules, channels, clock, Spells(rules.spread, method.pace))
 
     def finish(self) -> Outcome:
-        coverage = self._coverage.finish()
+        outcome = super().finish()
         notes = [note for group in self._method.groups for note in self._notes(group)]
-        notes += [*coverage.notes, *self._method.left_out(self._channels)]
-        conclusive = coverage.conclusive and self._method.covers_enough
-        return Outcome(self.so_far(), conclusive, tuple(notes))
-
-    def _findings(self, spells: list[Spell]) -> tuple[Finding, ...]:
-        ordered = sorted(spells, key=lambda spell: (spell.first, spell.channel))
-        return tuple(spell.finding(self._channels, self._clock) for spell in ordered)
+        notes += [*outcome.notes, *self._method.left_out(self._channels)]
+        conclusive = outcome.conclusive and self._method.covers_enough
+        return Outcome(outcome.findings, conclusive, tuple(notes))
 
     def _notes(self, group: Group) -> list[str]:
         notes = []

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cofault.healthy.columns import count_of, zero_filled
+from cofault.methods.arithmetic import streaks
 from cofault.methods.pace import Past
 from cofault.methods.sensor_pairs.calibration import Calibration, median_of
 from cofault.types import Bools, Floats
@@ -40,12 +41,11 @@ class Views:
     def __init__(self, level_limit: Floats, jitter: Floats) -> None:
         self._level_limit, self._jitter = level_limit, jitter
         self._past: Floats = np.zeros((SPAN - 1, 2, len(jitter)))
-        self._still: Floats = np.zeros(len(jitter))
+        self._still = np.zeros(len(jitter), int)
 
     def feed(self, rows: Calibrated) -> Floats:
         """Return (views, rows, sensors), which is NaN where a sensor is missing."""
-        count = np.arange(1, len(rows.levels) + 1)[:, None]
-        still = count - np.maximum.accumulate(np.where(rows.unchanged, -self._still, count))
+        still = streaks(rows.unchanged, self._still)
         # Without the slope, a lag cannot be told from an error.
         errors = zero_filled(rows.levels - _mode_of(rows.levels) + 0 * rows.slope)
         # What shows at once is kept out of the means, so that they do not outlast it.

@@ -6,10 +6,11 @@ from typing import Self
 import numpy as np
 
 from cofault.errors import InputError
+from cofault.methods.network import Scaler
 from cofault.methods.pace import Pace, Past, Recent
 from cofault.methods.rowwise import Claims
 from cofault.methods.tails import rare_level
-from cofault.methods.triggered.predictor import Predictor, Scaler
+from cofault.methods.triggered.predictor import Predictor
 from cofault.methods.triggered.start_up import FIRST_ROW, Settling, StartUp
 from cofault.telemetry.chunks import Rows
 from cofault.types import Floats, Ints

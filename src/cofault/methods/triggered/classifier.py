@@ -7,8 +7,7 @@ from typing import Self
 import numpy as np
 
 from cofault.healthy.columns import mean_of, zero_filled
-from cofault.methods.network import Network, softmax
-from cofault.methods.triggered.predictor import Scaler
+from cofault.methods.network import Network, Scaler, softmax
 from cofault.types import Floats, Ints
 
 NORMAL = -1

@@ -8,12 +8,14 @@ from itertools import pairwise
 import numpy as np
 
 from cofault.lessons import FaultLesson
+from cofault.methods.cutting import fault_lengths
 from cofault.methods.pace import Pace
-from cofault.methods.rowwise import claims_of
+from cofault.methods.rowwise import bounded, claims_of
+from cofault.methods.telling import Naming, fault_lesson
 from cofault.methods.triggered.agents import Agent, Trigger, is_faint
 from cofault.methods.triggered.classifier import NORMAL, Classifier, decide
 from cofault.methods.triggered.recording import Window
-from cofault.telemetry.training import Training, stretches
+from cofault.telemetry.training import Training
 from cofault.types import Bools, Floats
 
 _FOLDS = 3
@@ -56,8 +58,9 @@ def record(
     """
     examples = []
     for number, run in enumerate(training.runs):
-        claims = claims_of(Trigger(agents, pace), run.rows)
-        signals = [agent.signals(run.rows.values, claims.expected) for agent in agents]
+        whole = bounded(run.rows)
+        claims = claims_of(Trigger(agents, pace), whole)
+        signals = [agent.signals(whole.values, claims.expected) for agent in agents]
         for label, rows in _phases(run.active):
             fired, stop = claims.claimed[rows], rows.stop
             if label == NORMAL:
@@ -141,17 +144,11 @@ def fault_lessons(training: Training, examples: Sequence[Example]) -> tuple[Faul
 
     lessons = []
     for label, name in enumerate(training.faults):
-        count = sum(len(stretches(run.active[:, label])) for run in training.runs)
+        count, given = len(fault_lengths(training, label)), [*answers.get(label, {}).values()]
         shown = Counter(e.channel for e in examples if e.label == label).most_common()
-        given = list(answers.get(label, {}).values())
-        others = sorted({a for a in given if a is not None} - {label, NORMAL})
-        lessons.append(
-            FaultLesson(
-                name,
-                count,
-                tuple(training.channels[at].name for at, _ in shown),
-                recognised=given.count(label) / count if given or not shown else None,
-                confused_with=tuple(training.faults[other] for other in others),
-            )
-        )
+        if given or not shown:
+            given += [None] * (count - len(given))
+        names = (set() if a is None or a == NORMAL else {training.faults[a]} for a in given)
+        channels = (training.channels[at].name for at, _ in shown)
+        lessons.append(fault_lesson(name, count, channels, (Naming({name}, n) for n in names)))
     return tuple(lessons)

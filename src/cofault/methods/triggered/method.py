@@ -5,23 +5,22 @@ from typing import Self
 
 import numpy as np
 
-from cofault.errors import InputError
-from cofault.healthy.columns import count_of
 from cofault.lessons import FaultLesson, Lessons
+from cofault.methods.cutting import fault_lengths, healthy_folds
 from cofault.methods.pace import Pace
-from cofault.methods.rowwise import RowBaseline, Rules, frozen_after, healthy_folds
+from cofault.methods.rowwise import RowBaseline, Rules, frozen_after
 from cofault.methods.tails import alarms_per_row
+from cofault.methods.telling import remarks, unused_channels
 from cofault.methods.triggered.agents import Agent, Trigger
 from cofault.methods.triggered.classifier import Classifier
 from cofault.methods.triggered.examples import fault_lessons, record, teach
+from cofault.methods.triggered.members import members_of
 from cofault.methods.triggered.recording import Window
 from cofault.methods.triggered.tracker import TriggeredTracker
-from cofault.phrases import listing
 from cofault.telemetry.chunks import Channel, Clock
-from cofault.telemetry.training import Training, stretches
-from cofault.types import Bools, Floats, Ints, Progress
+from cofault.telemetry.training import Training
+from cofault.types import Bools, Floats, Progress
 
-MAX_AGENT_CHANNELS = 500
 _MOST_START_UP = 256
 
 
@@ -50,9 +49,9 @@ class Triggered:
     @classmethod
     def learn(cls, training: Training, progress: Progress) -> tuple[Self, Lessons]:
         pace, folds = Pace.learn(training), healthy_folds(training, 4)
-        members, notes = _members(training)
+        members = members_of(training)
         per_row = alarms_per_row(training, sum(len(states) for states, _ in members.values()))
-        start_up = min(_run_rows(training) // 10, _MOST_START_UP)
+        start_up = min(int(training.run_rows) // 10, _MOST_START_UP)
         agents: tuple[Agent, ...] = ()
         for name, (states, inputs) in members.items():
             progress("learning to predict", 0.7 * len(agents) / len(members))
@@ -66,7 +65,7 @@ class Triggered:
         method = cls(
             training.faults, pace, agents, window, teach(examples), absorbed, frozen_after(training)
         )
-        return method, method._lessons(training, fault_lessons(training, examples), notes)
+        return method, method._lessons(training, fault_lessons(training, examples))
 
     def track(self, channels: tuple[Channel, ...], clock: Clock) -> TriggeredTracker:
         return TriggeredTracker(self, channels, clock)
@@ -76,7 +75,7 @@ class Triggered:
 
     @property
     def rules(self) -> Rules:
-        """They name no cause, since the tracker makes the findings itself."""
+        """They name no cause, since `Alarms` makes the findings."""
         return Rules((), self.spread, persistence=1, frozen_after=self.frozen_after)
 
     @property
@@ -89,10 +88,10 @@ class Triggered:
     def states_of(self, agent: int) -> tuple[int, ...]:
         return tuple(self.agents[agent].states.tolist())
 
-    def _lessons(
-        self, training: Training, faults: tuple[FaultLesson, ...], notes: list[str]
-    ) -> Lessons:
+    def _lessons(self, training: Training, faults: tuple[FaultLesson, ...]) -> Lessons:
         shifts: dict[str, float] = {}
+        used = (at for agent in self.agents for at in (*agent.states, *agent.inputs))
+        notes = unused_channels(training, used)
         for agent in self.agents:
             names = (training.channels[at].name for at in agent.states)
             shifts |= zip(names, agent.limit.tolist(), strict=True)
@@ -101,53 +100,15 @@ class Triggered:
                 f"the predictor of {agent.name!r} has {best.units} hidden units and learning rate"
                 f" {best.rate}, the best of {len(agent.predictor.trials)} by held-out RMSE"
             )
-        if silent := [fault.name for fault in faults if not fault.channels]:
-            notes.append(f"too gradual or brief to be recorded, so never named: {listing(silent)}")
+        silent = [fault.name for fault in faults if not fault.channels]
+        notes += remarks({"too gradual or brief to be recorded, so never named": silent})
         notes.append("this method detects a shift only if it comes within a row or two")
         return Lessons(faults, shifts, tuple(notes))
 
 
-def _members(training: Training) -> tuple[dict[str, tuple[Ints, Ints]], list[str]]:
-    """Return each agent's states and inputs, and notes on channels that were left out.
-
-    An input outside every group drives all agents. Other such channels form one more agent.
-    """
-    known = np.sum([count_of(run.rows.values[run.healthy]) for run in training.runs], axis=0)
-    scarce = set(np.flatnonzero(2 * known < known.max()).tolist())
-    inputs, groups = set(training.inputs), {n: set(at) for n, at in training.groups.items()}
-    rest = set(range(len(training.channels))).difference(*groups.values())
-    if rest - inputs - scarce:
-        groups[f"all but {listing(list(groups))}" if groups else "all channels"] = rest
-
-    members, taken = {}, set[int]()
-    for name, group in groups.items():
-        states, drivers = group - inputs - scarce, (group | rest) & inputs - scarce
-        if not states:
-            raise InputError(f"the agent {name!r} has no channel to predict")
-        if shared := [training.channels[at].name for at in sorted(states & taken)]:
-            raise InputError(f"only an input can belong to two agents, not {listing(shared)}")
-        if len(states | drivers) > MAX_AGENT_CHANNELS:
-            raise InputError(
-                f"the agent {name!r} has {len(states | drivers)} channels, and the triggered"
-                f" method takes {MAX_AGENT_CHANNELS}; split it with --group"
-            )
-        members[name], taken = (
-            (np.array(sorted(states)), np.array(sorted(drivers), int)),
-            taken | states,
-        )
-    if not members:
-        raise InputError("the triggered method finds no channel with enough values to predict")
-    names = [training.channels[at].name for at in sorted(scarce)]
-    return members, [f"not used, for want of healthy values: {listing(names)}"] if names else []
-
-
 def _window(training: Training) -> Window:
     """Fit the window into nine faults of ten, or without any into a tenth of a run."""
-    lengths = [s.stop - s.start for r in training.runs for f in r.active.T for s in stretches(f)]
+    lengths = [n for fault in range(len(training.faults)) for n in fault_lengths(training, fault)]
     if lengths:
         return Window.within(float(np.quantile(lengths, 0.1)))
-    return Window.within(_run_rows(training) / 10)
-
-
-def _run_rows(training: Training) -> int:
-    return int(np.median([len(run.rows) for run in training.runs]))
+    return Window.within(training.run_rows / 10)

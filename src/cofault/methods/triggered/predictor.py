@@ -5,7 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from cofault.methods.network import Network, multiply
+from cofault.methods.arithmetic import product
+from cofault.methods.network import Network, Scaler
 from cofault.types import Floats
 
 UNITS = (8, 16, 32)
@@ -13,23 +14,6 @@ RATES = (0.01, 0.003, 0.001)
 _MOST_ROWS = 8000
 _STEPS, _BATCH_ROWS = 1000, 200
 _RIDGE = 1e-6
-
-
-@dataclass(frozen=True)
-class Scaler:
-    """Brings each column to mean 0 and deviation 1. A constant one is only centred."""
-
-    centre: Floats
-    scale: Floats
-
-    @classmethod
-    def learn(cls, values: Floats) -> Self:
-        moves = np.ptp(values, axis=0) > 0
-        centre = np.where(moves, values.mean(axis=0), values[0])
-        return cls(centre, np.where(moves, values.std(axis=0), 1))
-
-    def __call__(self, values: Floats) -> Floats:
-        return (values - self.centre) / self.scale
 
 
 @dataclass(frozen=True)
@@ -103,4 +87,4 @@ class Predictor:
 
     def __call__(self, known: Floats) -> Floats:
         scaled = self.scaler(known)
-        return self.offset + multiply(scaled, self.linear) + self.rest_scale * self.network(scaled)
+        return self.offset + product(scaled, self.linear) + self.rest_scale * self.network(scaled)

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from cofault.methods.network import multiply
+from cofault.methods.arithmetic import product
 from cofault.types import Bools, Floats
 
 FIRST_ROW = 4
@@ -46,7 +46,7 @@ class Settling:
     def feed(self, known: Floats) -> Bools:
         """Say which of the next rows not to judge, given the predictor's standardised inputs."""
         start_up, rows = self._start_up, self._seen + np.arange(len(known))
-        distances = (multiply(known, start_up.whitening) ** 2).sum(axis=1)
+        distances = (product(known, start_up.whitening) ** 2).sum(axis=1)
         strange = self._strange | np.logical_or.accumulate(distances > start_up.reach)
         self._seen, self._strange = self._seen + len(known), bool(strange.any())
         return np.asarray((rows < FIRST_ROW) | (strange & (rows < start_up.rows)))

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from cofault.healthy.tuning import TICK
-from cofault.methods.rowwise import product
+from cofault.methods.arithmetic import product
 from cofault.types import Floats, Ints
 
 _ROWS_AT_ONCE = 16 * TICK
@@ -62,13 +62,12 @@ class Machine:
 
     def predict(self, scores: Floats) -> Ints:
         """Return the class that wins most duels. No row's answer depends on the other rows."""
-        points = np.zeros((len(scores) + -len(scores) % TICK, len(self.channels)))
-        points[: len(scores)] = scores[:, self.channels]
+        points = np.take(scores, self.channels, axis=1)
         wins = [np.zeros(0, int)] + [
             self._winners(points[at : at + _ROWS_AT_ONCE])
             for at in range(0, len(points), _ROWS_AT_ONCE)
         ]
-        return np.asarray(self.classes[np.concatenate(wins)[: len(scores)]])
+        return np.asarray(self.classes[np.concatenate(wins)])
 
     def _winners(self, points: Floats) -> Ints:
         kernel = product(2 * self.gamma * points, self.vectors.T)

@@ -7,21 +7,21 @@ import numpy as np
 
 from cofault.errors import InputError
 from cofault.healthy.columns import count_of, mean_of, zero_filled
-from cofault.methods.rowwise import product
-from cofault.monitors.subspace import Multiply, spread_of
+from cofault.healthy.tuning import Tuning
+from cofault.methods.arithmetic import product
+from cofault.methods.cutting import healthy_values
+from cofault.monitors.subspace import spread_of
 from cofault.telemetry.training import Training
 from cofault.types import Bools, Floats, Ints
 
 MOST_CHANNELS = 1000
 _FEWEST_ROWS = 32
-_OVERSHOOT = 0.1
-"""The share of its healthy range by which an input may leave it."""
 _RIDGE = 1e-6
 _FILLING_ROUNDS = 5
 
 
 @dataclass(frozen=True)
-class Standard:
+class Standardiser:
     """What each watched channel should read: its mean, and a linear effect of the inputs.
 
     Attributes
@@ -46,11 +46,10 @@ class Standard:
 
     @classmethod
     def learn(cls, training: Training) -> Self:
-        values = np.vstack([run.rows.values[run.healthy] for run in training.runs], dtype=float)
+        values = healthy_values(training)
         present = np.flatnonzero(2 * count_of(values) >= len(values))
-        causes, watched = (
-            present[np.isin(present, training.inputs, invert=n)] for n in (False, True)
-        )
+        is_input = np.isin(present, training.inputs)
+        causes, watched = present[is_input], present[~is_input]
         values = values[~np.isnan(values[:, causes]).any(axis=1)]
         _check_size(len(values), len(watched))
 
@@ -63,9 +62,9 @@ class Standard:
         inputs = inputs.astype(int)
         low, high = values[:, inputs].min(axis=0), values[:, inputs].max(axis=0)
         blank = np.empty(0)
-        standard = cls(watched, inputs, states, low, high, blank, blank, np.eye(len(watched)))
+        standardiser = cls(watched, inputs, states, low, high, blank, blank, np.eye(len(watched)))
 
-        design, mean = standard._design(values)[0], mean_of(values[:, watched])
+        design, mean = standardiser._design(values)[0], mean_of(values[:, watched])
         centred = values[:, watched] - mean
         weights = np.linalg.lstsq(design, zero_filled(centred))[0]
         for at in np.flatnonzero(np.isnan(centred).any(axis=0)):
@@ -73,22 +72,22 @@ class Standard:
             weights[:, at] = np.linalg.lstsq(design[known], centred[known, at])[0]
         scale = spread_of(mean, np.sqrt(mean_of((centred - design @ weights) ** 2)))
         weights[0] += mean
-        standard = replace(standard, weights=weights, scale=scale)
+        standardiser = replace(standardiser, weights=weights, scale=scale)
 
         for _ in range(_FILLING_ROUNDS if np.isnan(centred).any() else 1):
-            residuals, _, checked = standard.apply(values, np.matmul)
+            residuals, _, checked = standardiser.apply(values)
             correlation = residuals.T @ residuals / max(checked.sum(), 1)
             precision = np.linalg.inv(correlation + _RIDGE * np.eye(len(watched)))
-            standard = replace(standard, precision=precision)
-        return standard
+            standardiser = replace(standardiser, precision=precision)
+        return standardiser
 
-    def apply(self, values: Floats, multiply: Multiply = product) -> tuple[Floats, Floats, Bools]:
+    def apply(self, values: Floats) -> tuple[Floats, Floats, Bools]:
         """Return the (rows, watched) residuals and expected values, and the rows that count.
 
         A row counts if its inputs are familiar and it has at least half of the channels.
         """
         design, familiar = self._design(values)
-        expected = multiply(design, self.weights)
+        expected = product(design, self.weights)
         residuals = (np.take(values, self.watched, axis=1) - expected) / self.scale
         missing = np.isnan(residuals)
         gaps = missing.sum(axis=1)
@@ -96,7 +95,7 @@ class Standard:
         residuals[missing | ~checked[:, None]] = 0
         if sizes := set(gaps[checked].tolist()) - {0}:
             # A gap gets its most likely value, given the rest of its row.
-            pull = multiply(residuals, self.precision)
+            pull = product(residuals, self.precision)
             for size in sizes:
                 rows = np.flatnonzero(checked & (gaps == size))[:, None]
                 lost = np.nonzero(missing[rows[:, 0]])[1].reshape(-1, size)
@@ -110,7 +109,7 @@ class Standard:
         terms = np.where(numeric, shares, causes == self.states)
         same_input = self.inputs[:, None] == self.inputs
         known_state = (causes == self.states) @ same_input
-        familiar = np.where(numeric, np.abs(shares - 0.5) <= 0.5 + _OVERSHOOT, known_state)
+        familiar = np.where(numeric, np.abs(shares - 0.5) <= 0.5 + Tuning.overshoot, known_state)
         design = np.column_stack([np.ones(len(values)), np.where(familiar, terms, 0)])
         return design, np.asarray(familiar.all(axis=1))
 
