@@ -102,11 +102,11 @@ class Network:
 
 NETWORKS = {
     "plain": Network(),
-    "four sensors": Network(sensors=4),
+    "three sensors": Network(sensors=3),
     "sixty sensors": Network(sensors=60, quantities=3),
     "short training": Network(training=400),
     "warming": Network(training=800, trend=6),
-    "loose": Network(own=0.4),
+    "loose": Network(own=0.8),
     "noisy": Network(noise=0.2),
     "gusty": Network(training=800, gusts=8),
     "coarse": Network(step=0.1),

@@ -5,14 +5,16 @@ import pickle
 import numpy as np
 import pytest
 from episodes.networks import NOISE, SIBLINGS, found, method_of, room, spans
-from episodes.rigs import channels_of, cyclic, orbit, rows_of, steady, switched
+from episodes.rigs import channels_of, cyclic, orbit, rows_of, steady, switched, training_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cofault.episodes.sensors.stillness import Stopwatch
 from cofault.episodes.sensors.witnesses import Witnesses
 from cofault.healthy.tuning import TICK
+from cofault.methods.superposition import Superposition
 from cofault.telemetry.chunks import Clock
+from cofault.types import no_progress
 
 MISREADINGS = {
     "stuck": lambda x: np.full_like(x, x[0]),
@@ -213,3 +215,28 @@ def test_the_stopwatch_counts_the_ticks_that_hold_a_value(seed):
             ticks[at] = 0 if moved[at] else ticks[at] + 1
             missed[at] = 0 if moved[at] else missed[at] + (2 * moved[peers].sum() > len(peers))
         np.testing.assert_array_equal(counts[tick], [ticks, missed])
+
+
+def loose(seed, rows=800):
+    """Ten sensors of one thing, each of which wanders by itself nearly as much."""
+    own = np.hstack([room([seed, at], rows)[:, -2:] for at in range(5)])
+    return room(seed, rows)[:, :1] + own
+
+
+def test_a_loose_network_is_known_by_its_whole():
+    method, faults = method_of(loose), [(at, "bias", 200, 400) for at in range(3)]
+    assert method.habits.witnesses.networked.all()
+    assert_found(found(misread(loose(40), *faults), method=method), *faults)
+    assert not method_of(steady).habits.witnesses.networked.any()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("channels", [1, 2, 8])
+@pytest.mark.parametrize("rows", [32, 300])
+def test_the_least_training_and_a_constant_channel_are_no_trouble(channels, rows):
+    values = np.column_stack([room(41, rows + 200)[:, :channels], np.zeros(rows + 200)])[
+        :, -channels:
+    ]
+    method = Superposition.learn(training_of([values[:rows]]), no_progress)[0]
+    values[rows + 100 :, 0] += 1000
+    assert found(values[rows:], method=method)

@@ -108,7 +108,9 @@ def _offset(
     lasted = suspects.last[at] - suspects.start[at] >= 2 * STRIDE
     grows = lasted & (np.abs(error) > _GROWTH * np.abs(suspects.size[at]))
     needed = rules.offset * habits.usual_error[at] * (2 - abrupt)
-    needed = np.maximum.reduce([needed, rules.outvoted * outvoted, rules.jump * suspects.calm[at]])
+    needed = np.maximum.reduce(
+        [needed, rules.gross * (outvoted | ~abrupt), rules.jump * suspects.calm[at]]
+    )
     # A jump towards the witnesses ends a fault that went unnoticed.
     away = apart * np.sign(error) > np.abs(error) / 2
     sudden = (

@@ -24,6 +24,8 @@ class Rules:
         The share of variance that makes a channel another's witness.
     sameness
         The share at which channels measure the same thing.
+    accord
+        The system is one network if nearly all channels correlate so well with the sum of the rest.
     closeness, tightness
         Outside a network, other channels must imply a channel to within these shares of its spread:
         the first to belie a plain jump or plain noise, and the second for anything else.
@@ -39,14 +41,16 @@ class Rules:
         A level must also be out by this many times the scatter of the witnesses.
     offset
         An error that began with a jump must be this many times its healthy spread.
-    outvoted
-        If most witnesses moved too, an error must be this many times the channel's own spread.
+    gross
+        If it began with none, or most witnesses moved too, it must be this many times the
+        channel's own spread.
     stillness
         A channel is frozen after this many times the longest that it held a value in health.
     """
 
     likeness: float = 0.4
     sameness: float = 0.7
+    accord: float = 0.25
     closeness: float = 0.7
     tightness: float = 0.1
     leeway: float = 2.0
@@ -56,5 +60,5 @@ class Rules:
     caution: float = 16.0
     dissent: float = 3.0
     offset: float = 3.0
-    outvoted: float = 3.0
+    gross: float = 3.0
     stillness: float = 3.0

@@ -12,7 +12,9 @@ from cofault.healthy.columns import count_of, mean_of, quantiles_of, zero_filled
 from cofault.types import Bools, Floats, Ints
 
 MOST = 10
+_NEARLY_ALL = 0.9
 _LOOKS = 48
+"""The healthy rows are cut into so many spans, to see slow moves through noise."""
 _NETWORK = 3
 """The witnesses that make a channel one of a network."""
 
@@ -49,16 +51,25 @@ class Witnesses:
             closest = np.argpartition(-kinship, peers.shape[1] - 1)[:MOST]
             peers[channel], shares[channel] = closest, kinship[closest]
 
-        slopes, _ = _regressions(values / health.scale, peers)
+        slopes, correlations = _regressions(values / health.scale, peers)
         # Slow channels are often alike by chance, and so are any that one switch turns on.
         # Their ordinary moves are not.
-        spans = {STRIDE, max(len(values) // _LOOKS, STRIDE)}
-        moves = (_regressions(_ordinary_moves(values, span), peers)[1] for span in spans)
-        together = np.max([one * np.sign(slopes) for one in moves], axis=0)
+        spans = sorted({STRIDE, max(len(values) // _LOOKS, STRIDE)})
+        moves = [_ordinary_moves(values, span) for span in spans]
+        together = np.max([_regressions(one, peers)[1] * np.sign(slopes) for one in moves], axis=0)
         sound = (shares > rules.likeness) & (together > rules.likeness)
         alike = sound & (slopes > 0) & (_regressions(unbidden, peers)[1] > rules.likeness)
-        core = (alike & (shares > rules.sameness)).sum(axis=1) >= _NETWORK
-        networked = (alike & core[peers]).sum(axis=1) >= _NETWORK
+        core = (alike & (shares > rules.sameness)).sum(axis=1) >= min(_NETWORK, max(count - 1, 2))
+        networked = (alike & core[peers]).sum(axis=1) >= min(_NETWORK, max(count - 1, 2))
+        # Short training may show little of any one pair, yet show that the system is a network.
+        follows = np.minimum(_with_rest(unbidden), np.max([*map(_with_rest, moves)], axis=0))
+        if count > _NETWORK + 1 and (members := follows > rules.accord).mean() >= _NEARLY_ALL:
+            fellows = (shares > 0) & (slopes > 0) & members[peers] & members[:, None]
+            joins = fellows.sum(axis=1) >= _NETWORK
+            sound, networked = np.where(joins[:, None], fellows, sound), networked | joins
+        # Sensors of one thing move alike however loosely they agree, which shrinks a regression.
+        ratios = slopes / np.maximum(np.abs(correlations), rules.accord)
+        slopes = np.where(networked[:, None], ratios, slopes)
 
         order = np.argsort(~sound, axis=1, kind="stable")[:, : sound.sum(axis=1).max()]
         slopes = np.where(sound, slopes, np.nan).astype(np.float32)
@@ -106,6 +117,14 @@ def _ordinary_moves(values: Floats, span: int) -> Floats:
     moves = np.diff(np.where(count_of(spans) > 0, mean_of(spans), np.nan), axis=0)
     ordinary = quantiles_of(np.where(moves != 0, np.abs(moves), np.nan), 0.5)
     return np.asarray(np.clip(moves, -ordinary, ordinary))
+
+
+def _with_rest(series: Floats) -> Floats:
+    """Return the correlation of each column with the sum of the others, all scaled alike."""
+    centred = zero_filled(series - mean_of(series))
+    units = centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-30)
+    rest = units.sum(axis=1, keepdims=True) - units
+    return np.asarray((units * rest).sum(axis=0) / np.maximum(np.linalg.norm(rest, axis=0), 1e-30))
 
 
 def _regressions(series: Floats, peers: Ints) -> tuple[Floats, Floats]:
