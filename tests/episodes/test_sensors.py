@@ -50,6 +50,16 @@ def test_each_kind_is_named_and_dated(kind, seed):
     assert_found(found(misread(room(20 + seed), fault)), fault)
 
 
+def test_a_sensor_is_detected_at_its_alarm_and_named_later():
+    values = misread(room(22), (1, "bias", 203, 800))
+    tracker, rows, names = method_of().track(channels_of(8), Clock()), rows_of(values), []
+    for part in (rows[:208], rows[208:240]):
+        tracker.feed(part)
+        names.append([(finding.fault, finding.detected) for finding in tracker.so_far()])
+    assert names == [[(None, 203)], [("c1:bias", 203)]]
+    assert tracker.take_settled() == ()
+
+
 def test_each_spike_is_a_finding():
     values, rows = room(23), [100, 103, 130, 400, 797]
     values[rows, 2] += [9, -14, 9, 12, 20]

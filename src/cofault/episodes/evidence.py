@@ -12,6 +12,11 @@ from cofault.types import Bools, Floats, Ints
 MOST_CHANNELS = 10
 
 
+def confidence_at(limits: float) -> float:
+    """An alarm that only touches its limit is right about half the time."""
+    return float(min(1 - 0.5 ** min(max(limits, 1), 10) ** 2, 0.99))
+
+
 class Evidence:
     """Running sums for each signal, above and below, over the rows that its alarms cover.
 
@@ -86,8 +91,7 @@ class Evidence:
         self._signal[at] += zero_filled(rows.signals[:, signals]).sum(axis=0, where=covered)
 
     def confidence(self) -> float:
-        """An alarm that only touches its limit is right about half the time."""
-        return float(min(1 - 0.5 ** max(self.peaks.max(), 1) ** 2, 0.99))
+        return confidence_at(float(self.peaks.max()))
 
     def tell(self, channels: tuple[Channel, ...]) -> tuple[ChannelEvidence, ...]:
         """Return the channels, the strongest first among those most likely to be the cause.

@@ -122,7 +122,7 @@ def _offset(
     return np.where(suspects.gradual[at], np.abs(apart) > habits.most_error[at], sudden)
 
 
-def frozen_grounds(
+def of_freezes(
     habits: Habits, channels: Ints, starts: Ints, scene: Scene, trusted: Bools
 ) -> tuple[Bools, Bools]:
     """Mark the frozen channels that should have moved, and those that jumped or fell to zero.

@@ -5,25 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cofault.episodes.kinds import Kind
-from cofault.episodes.sensors import onsets
-from cofault.episodes.sensors.grounds import (
-    frozen_grounds,
-    in_company,
-    lurches,
-    standstill,
-    to_blame,
-)
+from cofault.episodes.sensors import grounds, onsets
+from cofault.episodes.sensors.clerk import Clerk
 from cofault.episodes.sensors.habits import Habits
 from cofault.episodes.sensors.onsets import Onsets
 from cofault.episodes.sensors.rules import LONGEST_STILL, STRIDE, WINDOW
 from cofault.episodes.sensors.scene import Scene
 from cofault.episodes.sensors.suspects import NEVER, Course, Manner, Suspects
-from cofault.findings import ChannelEvidence, Finding
+from cofault.findings import Finding
 from cofault.healthy import Health
-from cofault.healthy.tuning import LAGS, TICK
+from cofault.healthy.tuning import LAGS
 from cofault.telemetry.chunks import Channel, Clock
-from cofault.telemetry.training import stretches
 from cofault.types import Bools, Floats, Ints
 
 _SIDES = np.array([[-1], [1]])
@@ -61,16 +53,14 @@ class Screen:
         clock: Clock,
         contested: Floats | None,
     ) -> None:
-        self._habits, self._health, self._channels, self._clock = habits, health, channels, clock
-        self._suspects = Suspects(habits, health.scale)
+        self._habits, self._suspects = habits, Suspects(habits, health.scale)
+        self._clerk = Clerk(self._suspects, health, channels, clock)
         count = len(health.watched)
-        self._spikes_until = np.full(count, NEVER)
-        self._jumps, self._detected = np.full((2, count), np.inf)
-        self._barred, self._anonymous, self._contested = np.zeros((3, count), bool)
+        self._jumps = np.full(count, np.inf)
+        self._barred, self._contested = np.zeros((2, count), bool)
         self._sets_aside, self._bounds = contested is not None, np.zeros((2, count))
         if contested is not None:
             self._bounds = contested[:, health.watched] / health.scale
-        self._spikes: dict[int, list[tuple[int, Finding]]] = {}
 
     @property
     def busy(self) -> bool:
@@ -104,15 +94,14 @@ class Screen:
         waited = scene.now - suspects.start[at] >= STRIDE * (1 + slow)
         ripe = ~suspects.named[at] & (waited | cleared | last)
         if ripe.any():
-            guilty, aside, hopeless = self._try(course, scene, trusted, alarms())
+            guilty, aside, hopeless = self._try(course, scene, trusted, raised := alarms())
             contested = self._is_contested(at)
             taken = ripe & (guilty | (aside & ~contested & self._sets_aside))
-            self._anonymous[at[taken]], self._contested[at[taken]] = aside[taken], contested[taken]
-            rulings += [self._name(channel, scene) for channel in at[taken].tolist()]
+            self._contested[at[taken]] = contested[taken]
+            rulings += self._name(at[taken], raised, aside[taken], scene)
             cleared |= ripe & ~taken & hopeless
-        lasting = self._note_spikes(course, scene, last=last)
-        for channel in at[cleared | (lasting > NEVER)].tolist():
-            rulings += self._clear(channel)
+        lasting = self._clerk.note_spikes(course, scene, last=last)
+        rulings += self._clear(at[cleared | (lasting > NEVER)])
         if (stays := lasting > NEVER).any():
             again = Onsets(at[stays], lasting[stays], suspects.strength[at[stays]])
             suspects.begin(again, scene, Manner.OFFSET)
@@ -121,21 +110,10 @@ class Screen:
     def lasting(self, *, contested: bool) -> dict[int, tuple[Finding, ...]]:
         """Return by channel the findings on those that are still misreading."""
         named = np.flatnonzero(self._suspects.named & (self._contested == contested)).tolist()
-        return {channel: self._findings(channel, ended=False) for channel in named}
+        return {channel: self._clerk.findings(channel, ended=False) for channel in named}
 
     def take_spikes(self, now: int) -> list[Finding]:
-        """Hand over the spikes that can no longer prove to be noise.
-
-        A contested burst is told as one, for which its first and last spike do.
-        """
-        taken = []
-        for channel, spikes in self._spikes.items():
-            if self._contested[channel]:
-                del spikes[1:-1]
-            else:
-                taken += [finding for row, finding in spikes if row < now - WINDOW]
-                spikes[:] = [spike for spike in spikes if spike[0] >= now - WINDOW]
-        return taken
+        return self._clerk.take_spikes(now, as_one=self._contested)
 
     def _trusted(self, scene: Scene, frozen: Bools) -> Bools:
         recovered = self._suspects.misread_until < scene.now - 2 * STRIDE
@@ -156,7 +134,7 @@ class Screen:
         if sudden := onsets.sudden(habits, scene, free, suspects.open, trusted, past):
             at, spans = sudden.channels, sudden.rows + LAGS * _SIDES
             self._jumps[at] = sudden.rows
-            together = in_company(habits, at, spans, self._jumps[None]) & ~habits.tight[at]
+            together = grounds.in_company(habits, at, spans, self._jumps[None]) & ~habits.tight[at]
             suspects.begin(sudden.where(~together), scene, Manner.OFFSET)
             trusted[at] = False
 
@@ -164,7 +142,7 @@ class Screen:
             return
         free = free[habits.witnesses.among(trusted, free) > 1]
         spans = np.broadcast_to([[NEVER], [scene.now]], (2, len(free)))
-        free = free[~in_company(habits, free, spans, alarms()[None])]
+        free = free[~grounds.in_company(habits, free, spans, alarms()[None])]
         if len(free) and (astray := onsets.astray(habits, scene, free, trusted)):
             rows = np.maximum(astray.rows, suspects.misread_until[astray.channels] + 1)
             suspects.begin(astray._replace(rows=rows), scene, Manner.OFFSET, gradual=True)
@@ -175,19 +153,18 @@ class Screen:
         """Mark the suspects to name, to set aside, and to dismiss as more rows could not tell."""
         habits, suspects, at = self._habits, self._suspects, course.channels
         starts, frozen = suspects.start[at], suspects.manner[at] == Manner.FROZEN
-        troubles = np.vstack([alarms, self._jumps, lurches(habits, scene)])
-        stuck, halted = standstill(habits, scene)
+        troubles = np.vstack([alarms, self._jumps, grounds.lurches(habits, scene)])
+        stuck, halted = grounds.standstill(habits, scene)
         troubles[:, stuck | suspects.named] = np.inf
-        company = in_company(habits, at, starts + 2 * STRIDE * _SIDES, troubles)
-        at_once = in_company(habits, at, starts + LAGS * _SIDES, troubles)
-        guilty, plain = to_blame(habits, suspects, course, trusted)
+        company = grounds.in_company(habits, at, starts + 2 * STRIDE * _SIDES, troubles)
+        at_once = grounds.in_company(habits, at, starts + LAGS * _SIDES, troubles)
+        guilty, plain = grounds.to_blame(habits, suspects, course, trusted)
         guilty &= ~company
 
         if (waiting := frozen & ~suspects.named[at] & ~self._barred[at]).any():
-            due, jumped = frozen_grounds(habits, at[waiting], starts[waiting], scene, trusted)
-            barred = (jumped & company[waiting]) | (
-                halted & ~habits.witnesses.networked[at[waiting]]
-            )
+            due, jumped = grounds.of_freezes(habits, at[waiting], starts[waiting], scene, trusted)
+            outside = ~habits.witnesses.networked[at[waiting]]
+            barred = (jumped & company[waiting]) | (halted & outside)
             guilty[waiting] = due & ~barred
             self._barred[at[waiting]] = barred | (scene.now - starts[waiting] > LONGEST_STILL)
         unheard = ~(habits.close[at] | habits.tight[at])
@@ -199,89 +176,23 @@ class Screen:
         size, offset = self._suspects.size[at], self._suspects.manner[at] == Manner.OFFSET
         return np.asarray(np.isinf(most) | (offset & (least < size) & (size < most)))
 
-    def _name(self, channel: int, scene: Scene) -> Ruling:
-        suspects, start = self._suspects, int(self._suspects.start[channel])
-        suspects.named[channel], self._jumps[channel] = True, np.inf
-        self._detected[channel] = scene.seconds(np.array(scene.now - 1))
-        self._spikes_until[channel] = start
-        return Ruling(
-            channel, start, bool(self._contested[channel]), bool(suspects.gradual[channel])
+    def _name(self, at: Ints, alarms: Floats, unproven: Bools, scene: Scene) -> list[Ruling]:
+        suspects, starts = self._suspects, self._suspects.start[at]
+        suspects.named[at], self._jumps[at] = True, np.inf
+        # What raised an alarm was detected then, and only named later.
+        detected = np.where(
+            (alarms[at] >= starts) & (alarms[at] < scene.now), alarms[at], scene.now - 1
         )
+        self._clerk.open(at, detected.astype(int), unproven, scene)
+        facts = at, starts, self._contested[at], suspects.gradual[at]
+        return [Ruling(*one) for one in zip(*(fact.tolist() for fact in facts), strict=True)]
 
-    def _note_spikes(self, course: Course, scene: Scene, *, last: bool) -> Ints:
-        """Give each spike that is over a finding. Return where one began that is too long."""
-        suspects, at = self._suspects, course.channels
-        lasting = np.full(len(at), NEVER)
-        spiky = suspects.named[at] & (suspects.manner[at] == Manner.SPIKY)
-        self._spikes = {c: self._spikes.get(c, []) for c in at[spiky].tolist()}
-        if not spiky.any():
-            return lasting
-        spikes = suspects.spikes(course) & spiky & (course.rows >= self._spikes_until[at])
-        final = len(spikes) - np.isnan(course.errors[::-1]).argmin(axis=0)
-        for column in np.flatnonzero(spikes.any(axis=0)).tolist():
-            for span in stretches(spikes[:, column]):
-                rows, channel = course.rows[span, 0], int(at[column])
-                if (over := span.stop < final[column]) or last:
-                    finding = self._spike(course, span, column, scene, ended=bool(over))
-                    self._spikes[channel].append((int(rows[-1]), finding))
-                    self._spikes_until[channel] = rows[-1] + 1
-                elif len(rows) >= STRIDE:
-                    lasting[column], suspects.last[channel] = rows[0], rows[0] - 1
-        return lasting
-
-    def _spike(
-        self, course: Course, span: slice, column: int, scene: Scene, *, ended: bool
-    ) -> Finding:
-        channel, time = int(course.channels[column]), self._clock.time
-        name, observed = self._name_of(channel), float(course.values[span, column].mean())
-        error = float(course.errors[span, column].mean() * self._health.scale[channel])
-        evidence = ChannelEvidence(name, "high" if error > 0 else "low", observed, observed - error)
-        start, end = scene.seconds(course.rows[[span.start, span.stop - 1], 0]).tolist()
-        kind = "spike" if span.stop - span.start <= TICK else "bias"
-        times = time(start), time(start), time(end) if ended else None
-        return Finding(f"{name}:{kind}", *times, self._confidence(channel), (evidence,))
-
-    def _clear(self, channel: int) -> list[Ruling]:
-        suspects, rulings = self._suspects, []
-        if suspects.named[channel]:
-            suspects.misread_until[channel] = last = int(suspects.last[channel])
-            rulings.append(
-                Ruling(
-                    channel,
-                    last,
-                    bool(self._contested[channel]),
-                    findings=self._findings(channel, ended=True),
-                )
-            )
-            self._spikes.pop(channel, None)
-        suspects.open[channel] = suspects.named[channel] = False
-        return rulings
-
-    def _findings(self, channel: int, *, ended: bool) -> tuple[Finding, ...]:
-        suspects, time, name = self._suspects, self._clock.time, self._name_of(channel)
-        manner = suspects.manner[channel]
-        if manner == Manner.SPIKY and self._spikes_until[channel] > suspects.start[channel]:
-            return tuple(finding for _, finding in self._spikes[channel])
-        kind: Kind = suspects.sums.kind(channel)
-        if manner == Manner.NOISY:
-            kind = "noise"
-        elif kind in ("noise", "spike"):
-            kind = "stuck" if manner == Manner.FROZEN else "bias"
-        start, last = suspects.seconds[:, channel].tolist()
-        times = time(start), time(self._detected[channel]), time(last) if ended else None
-        evidence = suspects.sums.evidence(channel, name, kind)
-        unproven = self._anonymous[channel] and manner != Manner.FROZEN
-        return (
-            Finding(
-                None if unproven else f"{name}:{kind}",
-                *times,
-                self._confidence(channel),
-                (evidence,),
-            ),
-        )
-
-    def _confidence(self, channel: int) -> float:
-        return float(min(1 - 0.5 ** self._suspects.strength[channel] ** 2, 0.99))
-
-    def _name_of(self, channel: int) -> str:
-        return self._channels[self._health.watched[channel]].name
+    def _clear(self, at: Ints) -> list[Ruling]:
+        suspects, named = self._suspects, at[self._suspects.named[at]]
+        suspects.misread_until[named] = suspects.last[named]
+        suspects.open[at] = suspects.named[at] = False
+        facts = named, suspects.last[named], self._contested[named]
+        return [
+            Ruling(channel, row, contested, findings=self._clerk.close(channel))
+            for channel, row, contested in zip(*(fact.tolist() for fact in facts), strict=True)
+        ]
