@@ -7,12 +7,11 @@ import numpy as np
 
 from cofault.episodes.sensors.rules import STRIDE, Rules
 from cofault.episodes.sensors.stillness import Stillness
-from cofault.episodes.sensors.witnesses import Witnesses, departure
+from cofault.episodes.sensors.witnesses import Witnesses, departure, switching
 from cofault.healthy import Health, Stream
 from cofault.healthy.columns import by_tick, count_of, looks_at, mean_of, quantiles_of, zero_filled
 from cofault.healthy.record import Record
 from cofault.healthy.tuning import TICK
-from cofault.healthy.views import View
 from cofault.telemetry.chunks import Channel
 from cofault.telemetry.training import Training
 from cofault.types import Bools, Floats
@@ -86,13 +85,12 @@ class Habits:
         steps = (np.abs(np.diff(by_tick(course).mean(axis=1), axis=0)) for course in courses)
         moves, *unshared = (_quantile(sizes, 0.5) for sizes in steps)
         close = np.minimum(*unshared) < rules.closeness * moves
-        switching = np.isin(np.arange(len(step)), health.channel[health.view == View.DWELL])
         texts = np.array([bool(channels[at].states) for at in health.watched])
         return cls(
             rules,
             witnesses,
             Stillness.learn(values, witnesses, texts, rules),
-            close & ~switching,
+            close & ~switching(health),
             tight,
             usual_change=np.maximum(usual_change, step / 2),
             usual_departure=np.maximum(_quantile(unrest, 0.5), step / 2),
@@ -101,7 +99,7 @@ class Habits:
             most_jump=rules.margin * (_quantile(np.abs(departures), _RAREST) + step),
             most_unrest=rules.margin * np.maximum(_quantile(unrest, _RAREST), step),
             # A panel that is dark while the others are lit may be in shadow, or dead.
-            most_error=np.where(tight & ~switching, most_error, np.inf),
+            most_error=np.where(tight & ~switching(health), most_error, np.inf),
             wander=np.minimum(wander, _MOST_WANDER),
             span=zero_filled(quantiles_of(residuals, 0, 1)),
         )

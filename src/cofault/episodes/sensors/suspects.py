@@ -68,7 +68,7 @@ class Suspects:
 
     def __init__(self, habits: Habits, scale: Floats) -> None:
         self._habits, self._scale, count = habits, scale, len(scale)
-        self.open, self.named, self.gradual, self._fresh = np.zeros((4, count), bool)
+        self.open, self.named, self.gradual, self._fresh, self._crept = np.zeros((5, count), bool)
         self.manner, self.start, self.last, self._summed = np.zeros((4, count), int)
         self.strength, self.origin, self.size, self.unrest, self.calm = np.zeros((5, count))
         self._level, self._value, self._weight, self._bar = np.zeros((4, count))
@@ -136,6 +136,8 @@ class Suspects:
         at, errors, changes = at[new], errors[:, new], changes[:, new]
         self.manner[at], self._bar[at] = manner[new], kinds.WRONG * noise[new]
         self.size[at], self.unrest[at] = mean_of(errors), _unrest(changes, errors)
+        entry = np.where(course.rows == self.start[at], zero_filled(np.abs(changes)), 0).max(axis=0)
+        self._crept[at] = 2 * entry < np.abs(self.size[at])
         self.last[at] = self.start[at] = np.maximum(self.start[at], course.rows[0])
         self.seconds[:, at] = scene.seconds(self.start[at])
 
@@ -200,7 +202,12 @@ class Suspects:
             left = np.where(turned, left, 0)
             shares = shares - left * (course.rows >= course.rows[turn, 0])
             self._level[at] += left * self.size[at]
-        gains = np.clip(2 * np.fmin(shares, 2 * course.apart / size) - 1, -1, 1)
+        apart = course.apart / size
+        # What crept in has no jump to end it, so it ends where health might have put it too.
+        rules, crept = self._habits.rules, self._crept[at]
+        allowed = np.minimum(self._habits.most_error[at], rules.gross) / 2
+        apart = np.where(crept & (np.abs(course.apart) < allowed), 0, apart)
+        gains = np.clip(2 * np.fmin(shares, 2 * apart) - 1, -1, 1)
         return np.where(noisy, np.fmax(gains, self._unrest_gains(course)), gains)
 
     def _tally(self, course: Course) -> None:

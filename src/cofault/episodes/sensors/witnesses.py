@@ -9,6 +9,7 @@ import numpy as np
 from cofault.episodes.sensors.rules import STRIDE, Rules
 from cofault.healthy import Health
 from cofault.healthy.columns import count_of, mean_of, quantiles_of, zero_filled
+from cofault.healthy.views import View
 from cofault.types import Bools, Floats, Ints
 
 MOST = 10
@@ -67,6 +68,8 @@ class Witnesses:
             fellows = (shares > 0) & (slopes > 0) & members[peers] & members[:, None]
             joins = fellows.sum(axis=1) >= _NETWORK
             sound, networked = np.where(joins[:, None], fellows, sound), networked | joins
+        # Panels that share an eclipse each see a sun of their own.
+        networked &= ~switching(health)
         # Sensors of one thing move alike however loosely they agree, which shrinks a regression.
         ratios = slopes / np.maximum(np.abs(correlations), rules.accord)
         slopes = np.where(networked[:, None], ratios, slopes)
@@ -102,6 +105,11 @@ class Witnesses:
             medians[0][:, heard] = said.take(firsts + top // parts)
             medians[1][:, heard] = said.take(firsts + top - top // parts)
         return medians
+
+
+def switching(health: Health) -> Bools:
+    """Mark the watched channels that switch between two levels."""
+    return np.isin(np.arange(len(health.watched)), health.channel[health.view == View.DWELL])
 
 
 def departure(moves: Floats, implied: Floats, leeway: float) -> Floats:
