@@ -163,7 +163,8 @@ def labelled(data):
             exact += names & set(training.faults) == truth
             named, blamed = named + bool(sensors & broken), blamed + bool(sensors - broken)
         yield f"tep, one sensor {how}: the plant's faults exact", exact / len(test.runs)
-        yield f"tep, one sensor {how}: it is named", named / len(test.runs)
+        if how != "sound":
+            yield f"tep, one sensor {how}: it is named", named / len(test.runs)
         yield f"tep, one sensor {how}: a sound one is named", blamed / len(test.runs)
 
 

@@ -61,11 +61,11 @@ def standstill(habits: Habits, scene: Scene) -> tuple[Bools, bool]:
 
 
 def to_blame(
-    habits: Habits, suspects: Suspects, course: Course, trusted: Bools
+    habits: Habits, suspects: Suspects, course: Course, scene: Scene, trusted: Bools
 ) -> tuple[Bools, Bools]:
     """Mark the suspects whose rows no plant could give, or that other channels belie.
 
-    Also marks those that went wrong plainly and at once, whether or not any channel could vouch.
+    Also marks those that took one plain step, whether or not any channel could vouch.
     """
     at, witnesses, rules = course.channels, habits.witnesses, habits.rules
     manner, calm_witnesses = suspects.manner[at], witnesses.among(trusted, at)
@@ -88,7 +88,10 @@ def to_blame(
     lone = ~(spikes[1:] & spikes[:-1]).any(axis=0) & ~networked
     least_spike = np.maximum(sharp * (2 - tight), rules.offset * habits.usual_error[at])
     spiky = (manner == Manner.SPIKY) & (changes.max(axis=0) > least_spike)
-    return (vouched & (plain | offset | noisy | spiky)) | (spiky & lone), plain
+    # A slow sampler shows a trend as one step after another. An offset has two at most.
+    third = np.sort(zero_filled(np.abs(scene.changes[:, at])), axis=0)[-3]
+    stepped = plain & (manner == Manner.OFFSET) & (entry > rules.unrest * third)
+    return (vouched & (plain | offset | noisy | spiky)) | (spiky & lone), stepped
 
 
 def _offset(

@@ -41,7 +41,7 @@ class Screen:
     ----------
     contested : (2, channels)
         The offsets between which a learnt fault may be the cause; infinite if it may cause any kind
-        of misreading. Wherever faults were learnt, a channel that plainly goes wrong alone is set
+        of misreading. Wherever faults were learnt, a channel that takes a plain step alone is set
         aside even if nothing can vouch for it, lest it fake or hide one. Its finding has no name.
     """
 
@@ -158,7 +158,7 @@ class Screen:
         troubles[:, stuck | suspects.named] = np.inf
         company = grounds.in_company(habits, at, starts + 2 * STRIDE * _SIDES, troubles)
         at_once = grounds.in_company(habits, at, starts + LAGS * _SIDES, troubles)
-        guilty, plain = grounds.to_blame(habits, suspects, course, trusted)
+        guilty, stepped = grounds.to_blame(habits, suspects, course, scene, trusted)
         guilty &= ~company
 
         if (waiting := frozen & ~suspects.named[at] & ~self._barred[at]).any():
@@ -169,7 +169,7 @@ class Screen:
             self._barred[at[waiting]] = barred | (scene.now - starts[waiting] > LONGEST_STILL)
         unheard = ~(habits.close[at] | habits.tight[at])
         hopeless = ~frozen & (company | unheard | (scene.now - starts >= WINDOW))
-        return guilty, plain & hopeless & ~(guilty | at_once), hopeless
+        return guilty, stepped & hopeless & ~(guilty | at_once), hopeless
 
     def _is_contested(self, at: Ints) -> Bools:
         least, most = self._bounds[:, at]
