@@ -147,10 +147,11 @@ def test_a_tracker_can_be_put_away_and_resumed(method):
 @pytest.mark.parametrize("fault", ["", "left_high"])
 def test_state_is_bounded(method, fault):
     rows, tracker, sizes = rows_of(method, run(fault, rows=16_384)), tracker_of(method), []
+    shared = list(parts_of(fitted(method)))
     for start in range(0, len(rows), 1024):
         tracker.feed(rows[start : start + 1024])
         tracker.take_settled()
-        tree, arrays = freeze(tracker, list(parts_of(fitted(method))))
+        tree, arrays = freeze(tracker, shared)
         sizes.append(len(json.dumps(tree)) + len(arrays))
     # Keeping even one byte for each row would fail this.
     assert max(sizes[8:]) < max(sizes[:8]) + 8000

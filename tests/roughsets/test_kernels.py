@@ -105,21 +105,21 @@ def test_kernels_work_where_the_installation_cannot_be_written(tmp_path):
     # A file in the way stops root too, which permissions would not.
     blocked = package / "roughsets" / "__pycache__"
     blocked.touch()
-    script = (
-        "import numpy as np; from cofault.roughsets.kernels import sorted_by as f;"
-        "print(f(np.arange(2), np.array([1.0, 0.0])), len(f.stats.cache_hits))"
-    )
+    # The real kernels would take seconds to compile, each time.
+    source = "from .compiling import kernel\n@kernel\ndef double(x): return 2 * x"
+    blocked.with_name("probe.py").write_text(source)
+    script = "from cofault.roughsets.probe import double as f; print(f(4), len(f.stats.cache_hits))"
 
     def run(home):
         settings = {name: value for name, value in os.environ.items() if "CACHE" not in name}
         settings |= {"PYTHONPATH": str(tmp_path), "HOME": str(home), "TMPDIR": str(tmp_path)}
         return subprocess.check_output([sys.executable, "-c", script], env=settings, text=True)
 
-    assert [run(home=blocked), run(home=blocked)] == ["[1 0] 0\n", "[1 0] 1\n"]
+    assert [run(home=blocked), run(home=blocked)] == ["8 0\n", "8 1\n"]
     # What others could have written there is not run.
     (tmp_path / f"cofault-kernels-{os.getuid()}").chmod(0o777)
-    assert run(home=blocked) == "[1 0] 0\n"
-    assert [run(home=tmp_path), run(home=tmp_path)] == ["[1 0] 0\n", "[1 0] 1\n"]
+    assert run(home=blocked) == "8 0\n"
+    assert [run(home=tmp_path), run(home=tmp_path)] == ["8 0\n", "8 1\n"]
 
 
 def test_a_second_process_compiles_nothing_whatever_the_table():
