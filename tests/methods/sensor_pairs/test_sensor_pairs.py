@@ -44,13 +44,30 @@ def test_the_papers_case_through_the_command_line(cli, tmp_path):
     assert "T4 [0.000, 0.010], T2 [1.000, 1.000]" in run["notes"][0]
 
 
-@pytest.mark.parametrize("kind", ["bias", "drift", "noise", "spike", "stuck", "zero"])
+@pytest.mark.parametrize("kind", ["bias", "drift", "noise", "stuck", "zero"])
 def test_each_kind_is_named_and_dated(kind):
     run = dryer(f"T2:{kind}")
     (finding,) = fitted().diagnose(run)[0].findings
     onset = run.filter(pl.col("faults") != "")["time"][0]
     assert (finding.fault, finding.end) == (f"T2:{kind}", None)
     assert finding.start == pytest.approx(onset, abs=600 if kind == "drift" else 50)
+
+
+@pytest.mark.parametrize("every", [5, 40])
+def test_each_spike_is_a_finding_and_the_rows_between_are_not(every):
+    spiked = pl.int_range(pl.len()) % every == every - 1
+    run = dryer().with_columns(pl.col("T2") + 15 * spiked)
+    told = [(f.fault, f.start, f.end) for f in fitted().diagnose(run)[0].findings]
+    *times, last = run.filter(spiked)["time"]
+    assert told == [*(("T2:spike", time, time) for time in times), ("T2:spike", last, None)]
+
+
+def test_spikes_in_many_sensors_are_not_taken_for_noise_in_the_others():
+    spikes = np.random.default_rng(0).uniform(20, 60, (1080, 12))
+    spikes *= np.random.default_rng(1).random(spikes.shape) < 0.25 * (np.arange(12) < 9)
+    run = dryer(sensors=12).with_columns(pl.col(f"T{n + 1}") + spikes[:, n] for n in range(12))
+    blamed = beliefs(fitted(12), run)["blamed"].to_numpy().reshape(spikes.shape)
+    assert blamed[spikes == 0].mean() < 0.03
 
 
 def test_faults_that_pass_have_an_end():
@@ -67,7 +84,10 @@ def test_twenty_of_two_hundred():
 
 @pytest.mark.parametrize("sensors", [4, 12])
 def test_any_chunking_gives_the_same_findings(sensors):
-    model, run = fitted(sensors), dryer("drift+spike", sensors=sensors)
+    model, run = (
+        fitted(sensors),
+        dryer("drift+noise+spike" if sensors > 4 else "drift+spike", sensors=sensors),
+    )
     (chunk,) = cofault.read(run.with_columns(during(4000, 6000, T1=None))).chunks()
     rows, outcomes = Intake(model.layout, chunk.run).convert(chunk), []
     for size in (1080, 131, 7):
@@ -145,19 +165,21 @@ def test_sensors_of_a_steady_process_are_compared_as_they_read():
     assert model.diagnose(rising.with_columns(pl.col("b") + 2))[0].faults == ["b:bias"]
 
 
-def test_a_few_channels_found_alike_do_not_vouch_for_many_others():
-    def widened(run):
-        others = np.random.default_rng(0).normal(size=(len(run), 5))
-        return run.hstack(pl.DataFrame(others, list("abcde")))
+def among_others():
+    others = np.random.default_rng(0).normal(size=(len(healthy()), 5))
+    return healthy().hstack(pl.DataFrame(others, list("abcde")))
 
-    model = cofault.fit(widened(healthy()), method="sensor-pairs")
-    assert model.diagnose(widened(dryer()))[0].verdict == "inconclusive"
+
+def along_a_pipe():
+    return healthy().with_columns(pl.col("T2") + 100, pl.col("T3") * 3)
 
 
 @pytest.mark.parametrize(
     ("data", "groups", "cause"),
     [
-        (simulate_power, None, "found none that move together"),
+        (simulate_power, None, "found none that read alike"),
+        (along_a_pipe, None, "found none that read alike"),
+        (among_others, None, "only 4 of 11 channels read alike"),
         (healthy, {"air": "T[12]"}, "'air' needs from 3 to 1000 numeric sensors"),
         (healthy, {"air": "T*", "top": "T[123]"}, "only one group"),
     ],

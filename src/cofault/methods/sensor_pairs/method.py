@@ -89,7 +89,7 @@ class SensorPairs:
             notes.append(f"the group {group.name!r} compares {listing(names)}")
         if self.guessed:
             notes.append(
-                "channels were grouped because they move together; where they measure different"
+                "channels were grouped because they read alike; where they measure different"
                 " things, a plant fault will be blamed on a sensor, so check them or give --group"
             )
         notes += self.left_out(channels)
@@ -100,11 +100,6 @@ class SensorPairs:
         """Return a note on the channels that have no siblings, if there are any."""
         names = [channels[at].name for at in self.alone]
         return remarks({"in no group, and so not checked": names})
-
-    @property
-    def covers_enough(self) -> bool:
-        """Whether accord means health. Groups that nobody chose must hold half of the channels."""
-        return not self.guessed or sum(len(g.channels) for g in self.groups) >= len(self.alone)
 
     @property
     def rules(self) -> Rules:

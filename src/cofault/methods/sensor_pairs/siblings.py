@@ -3,11 +3,11 @@
 import numpy as np
 
 from cofault.errors import InputError
-from cofault.healthy.columns import count_of, shared_variance
+from cofault.healthy.columns import count_of, mean_of, shared_variance
 from cofault.methods.sensor_pairs.group import FEWEST_ROWS, FEWEST_SENSORS, MAX_SENSORS
 from cofault.phrases import listing
 from cofault.telemetry.training import Training
-from cofault.types import Floats, Ints
+from cofault.types import Bools, Floats, Ints
 
 _ALIKE = 0.8
 """The share of their healthy variance that siblings have in common."""
@@ -16,16 +16,23 @@ _MOST_ROWS = 4000
 
 
 def find_groups(training: Training, healthy: Floats) -> dict[str, Ints]:
-    """Return the user's groups, or else those of channels that move together in `healthy`."""
+    """Return the user's groups, or else those of channels that read alike in `healthy`."""
     usable = (count_of(healthy) >= FEWEST_ROWS) & [not c.states for c in training.channels]
     usable &= np.fmax.reduce(healthy, initial=-np.inf) > np.fmin.reduce(healthy, initial=np.inf)
     usable[list(training.inputs)] = False
     groups = {name: np.array(at)[usable[list(at)]] for name, at in training.groups.items()}
-    groups = groups or _moving_together(training, healthy, np.flatnonzero(usable))
+    groups = groups or _reading_alike(training, healthy, np.flatnonzero(usable))
     if not groups:
         raise InputError(
             f"the sensor-pairs method needs {FEWEST_SENSORS} sensors that measure the same thing,"
-            " and found none that move together in the healthy rows; name them with --group"
+            " and found none that read alike in the healthy rows; name them with --group"
+        )
+    # Among many other channels, a few that read alike are as likely to lie along one pipe or wire.
+    found, diagnosed = sum(map(len, groups.values())), len(training.channels) - len(training.inputs)
+    if not training.groups and 2 * found < diagnosed:
+        raise InputError(
+            f"only {found} of {diagnosed} channels read alike, and they may measure different"
+            " things; name the sensors that measure the same thing with --group"
         )
     for name, members in groups.items():
         if not FEWEST_SENSORS <= len(members) <= MAX_SENSORS:
@@ -39,13 +46,13 @@ def find_groups(training: Training, healthy: Floats) -> dict[str, Ints]:
     return groups
 
 
-def _moving_together(training: Training, healthy: Floats, usable: Ints) -> dict[str, Ints]:
+def _reading_alike(training: Training, healthy: Floats, usable: Ints) -> dict[str, Ints]:
     """Take the channel with the most siblings, and those siblings, until too few are left."""
     some = healthy[:: len(healthy) // _MOST_ROWS + 1, usable]
     # A command or a mode may move with the sensors, but it is none of them.
     graded = (np.diff(np.sort(some, axis=0), axis=0) > 0).sum(axis=0) >= _FEWEST_VALUES
     units = np.array([training.channels[at].unit or "" for at in usable])
-    alike = (shared_variance(some, some) >= _ALIKE) & (units[:, None] == units)
+    alike = _interchangeable(some) & (units[:, None] == units)
     alike &= np.outer(graded, graded)
     groups = {}
     while alike.sum(axis=0).max(initial=0) >= FEWEST_SENSORS:
@@ -53,3 +60,12 @@ def _moving_together(training: Training, healthy: Floats, usable: Ints) -> dict[
         groups[training.channels[usable[members][0]].name] = usable[members]
         alike &= ~(members[:, None] | members)
     return groups
+
+
+def _interchangeable(values: Floats) -> Bools:
+    """Say which pairs of columns move together, and also agree in level and in scale."""
+    mean, shared = mean_of(values), shared_variance(values, values)
+    variance = mean_of((values - mean) ** 2)
+    apart = np.subtract.outer(mean, mean) ** 2 + np.subtract.outer(*[np.sqrt(variance)] * 2) ** 2
+    close = apart <= (1 - _ALIKE) * np.add.outer(variance, variance)
+    return np.asarray(close & (shared >= _ALIKE))

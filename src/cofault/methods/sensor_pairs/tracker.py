@@ -1,5 +1,6 @@
 """The opinions of all groups, as findings and as notes."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -47,7 +48,7 @@ class Panels:
             for at in np.flatnonzero(said.blamed.any(axis=1))[-1:]:
                 intervals = np.array([said.belief[at], said.plausibility[at]])
                 self.latest[name] = float(rows.times[at]), intervals
-        checked = ~np.isnan(expected).all(axis=1)
+        checked = ~np.isnan(expected).all(axis=1) | blamed.any(axis=1)
         return Claims(blamed, confidence, expected, checked, doubts=doubts)
 
 
@@ -62,8 +63,7 @@ class PairTracker(RowTracker):
         outcome = super().finish()
         notes = [note for group in self._method.groups for note in self._notes(group)]
         notes += [*outcome.notes, *self._method.left_out(self._channels)]
-        conclusive = outcome.conclusive and self._method.covers_enough
-        return Outcome(outcome.findings, conclusive, tuple(notes))
+        return replace(outcome, notes=tuple(notes))
 
     def _notes(self, group: Group) -> list[str]:
         notes = []

@@ -49,8 +49,11 @@ class Views:
         # Without the slope, a lag cannot be told from an error.
         errors = zero_filled(rows.levels - _mode_of(rows.levels) + 0 * rows.slope)
         # What shows at once is kept out of the means, so that they do not outlast it.
-        gross = (np.abs(errors) > self._level_limit) | (rows.jitter > 2 * self._level_limit)
-        rough = np.where(gross | (still > 2), 0, zero_filled(rows.jitter - self._jitter))
+        leaps = np.abs(rows.jitter) > 2 * self._level_limit
+        gross = (np.abs(errors) > self._level_limit) | leaps
+        # Jitter is measured from the group's median, which means nothing if a third of it leaps.
+        upset = 3 * leaps.sum(axis=1, keepdims=True) > count_of(rows.jitter.T)[:, None]
+        rough = np.where(gross | upset | (still > 2), 0, zero_filled(rows.jitter - self._jitter))
         sums = np.concatenate([self._past, np.stack([np.where(gross, 0, errors), rough], axis=1)])
         self._past, self._still = sums[1 - SPAN :].copy(), still[-1].copy()
         for doubling in range(SPAN.bit_length() - 1):
