@@ -32,8 +32,13 @@ def unseen(faults=""):
 
 
 @cache
-def fitted(*faults):
-    return cofault.fit(pl.concat(map(runs, ["", *faults])), method="triggered", **AGENTS)
+def fitted():
+    return cofault.fit(pl.concat(map(runs, ["", *FAULTS])), method="triggered", **AGENTS)
+
+
+@cache
+def fitted_to_one_healthy_run():
+    return cofault.fit(unseen(), method="triggered", **AGENTS)
 
 
 def names(model, data):
@@ -90,11 +95,9 @@ def test_the_predictor_is_chosen_by_size_and_then_by_rate():
 
 
 def test_type_and_place_through_the_command_line(cli, tmp_path):
-    history, passes, model = (tmp_path / name for name in ("h.parquet", "p.csv", "m.cofault"))
-    pl.concat(map(runs, ["", *FAULTS])).write_parquet(history)
+    passes, model = tmp_path / "p.csv", tmp_path / "m.cofault"
     pl.concat(map(unseen, ["", *FAULTS])).write_csv(passes)
-    agents = ["--group", "leader=leader_*", "--group", "follower=follower_*"]
-    assert cli("fit", history, "-o", model, "--method", "triggered", *agents).status == 0
+    fitted().save(model)
     healthy, *faulty = cli("diagnose", model, passes, "--json").json()["runs"]
     assert healthy["verdict"] == "healthy"
     for fault, run in zip(FAULTS, faulty, strict=True):
@@ -104,19 +107,60 @@ def test_type_and_place_through_the_command_line(cli, tmp_path):
 
 
 def test_healthy_data_alone_locates_a_fault_once():
-    (finding,) = fitted().diagnose(unseen("leader_zero"))[0].findings
+    (finding,) = fitted_to_one_healthy_run().diagnose(unseen("leader_zero"))[0].findings
     assert (finding.fault, finding.start) == (None, onset(unseen("leader_zero")))
     assert finding.channels[0].name.startswith("leader")
 
 
-def test_a_fault_in_each_agent_and_one_never_seen():
-    both = names(fitted(*FAULTS), unseen("leader_deviation+follower_zero"))
+def test_a_fault_in_each_agent():
+    both = names(fitted(), unseen("leader_deviation+follower_zero"))
     assert sorted(both) == ["follower_zero", "leader_deviation"]
-    assert names(fitted("leader_deviation", "leader_zero"), unseen("leader_drift")) == [None]
+
+
+def test_a_fault_never_seen_gets_no_name(cli, tmp_path):
+    history, model = tmp_path / "h.parquet", tmp_path / "m.cofault"
+    pl.concat(map(runs, ["", "leader_deviation", "leader_zero"])).write_parquet(history)
+    agents = ["--group", "leader=leader_*", "--group", "follower=follower_*"]
+    assert cli("fit", history, "-o", model, "--method", "triggered", *agents).status == 0
+    given = [names(cofault.load(model), unseen(f"leader_{kind}")) for kind in ("zero", "drift")]
+    assert given == [["leader_zero"], [None]]
+
+
+def pipe(seed, rows=600):
+    """`inlet` wanders, `outlet` follows it a row later, and `tank` wanders by itself."""
+    pushes = np.random.default_rng(seed).normal(size=(3, rows + 200))
+    inlet, tank = (np.convolve(own, 0.97 ** np.arange(200), "valid") for own in pushes[:2])
+    outlet = inlet[:-1] + 0.05 * pushes[2, :rows]
+    columns = {"inlet": inlet[1:], "outlet": outlet, "tank": tank[1:]}
+    return pl.DataFrame({"run": str(seed), "time": np.arange(rows), **columns})
+
+
+@cache
+def fitted_to_pipe():
+    history = pl.concat(map(pipe, range(8)))
+    return cofault.fit(history, method="triggered", groups={"pipe": "*let"})
+
+
+def test_a_ramp_that_never_triggers_is_not_healthy_once_far_out_of_range():
+    ramped = pipe(9).with_columns(pl.col("tank") + pl.col("time") / 15)
+    assert fitted_to_pipe().diagnose(pipe(9))[0].verdict == "healthy"
+    (diagnosis,) = fitted_to_pipe().diagnose(ramped)
+    assert diagnosis.verdict == "inconclusive"
+    assert "far outside the range seen in health: tank" in diagnosis.notes
+
+
+def test_the_evidence_leads_with_what_broke_and_not_with_what_it_misleads():
+    time = pl.col("time")
+    run = pipe(9).with_columns(
+        pl.col("inlet") + 30 * (time >= 300), pl.col("tank") - 30 * (time >= 310)
+    )
+    (finding,) = fitted_to_pipe().diagnose(run)[0].findings
+    shown = [(channel.name, channel.symptom) for channel in finding.channels]
+    assert shown == [("inlet", "high"), ("tank", "low"), ("outlet", "low")]
 
 
 def test_the_follower_names_its_neighbours_fault_from_its_own_signals():
-    model, run = fitted(*FAULTS), unseen("leader_zero")
+    model, run = fitted(), unseen("leader_zero")
     (chunk,) = cofault.read(run).chunks()
     rows, method = Intake(model.layout, chunk.run).convert(chunk), model.method
     claims = claims_of(Trigger(method.agents, method.pace), rows)
@@ -127,7 +171,7 @@ def test_the_follower_names_its_neighbours_fault_from_its_own_signals():
 
 
 def test_the_classifier_runs_only_once_triggered_whatever_the_chunks():
-    model = fitted(*FAULTS)
+    model = fitted()
     for faults, calls in (("", 0), ("leader_drift+follower_deviation", 2)):
         (chunk,) = cofault.read(unseen(faults)).chunks()
         rows, outcomes = Intake(model.layout, chunk.run).convert(chunk), []
@@ -141,7 +185,7 @@ def test_the_classifier_runs_only_once_triggered_whatever_the_chunks():
 
 
 def test_a_faint_false_trigger_is_dismissed():
-    model = fitted(*FAULTS)
+    model = fitted()
     keen = tuple(replace(agent, limit=3.9 * agent.spread) for agent in model.method.agents)
     diagnoses = replace(model, method=replace(model.method, agents=keen)).diagnose(runs("", 3, 1))
     assert {diagnosis.verdict for diagnosis in diagnoses} == {"healthy"}
@@ -150,28 +194,28 @@ def test_a_faint_false_trigger_is_dismissed():
 
 def test_a_run_that_ends_soon_after_the_trigger():
     run = unseen("follower_drift")
-    assert names(fitted(*FAULTS), run.filter(pl.col("time") < onset(run) + 2)) == ["follower_drift"]
-    assert names(fitted(*FAULTS), run.filter(pl.col("time") < onset(run) + 0.5)) == [None]
+    assert names(fitted(), run.filter(pl.col("time") < onset(run) + 2)) == ["follower_drift"]
+    assert names(fitted(), run.filter(pl.col("time") < onset(run) + 0.5)) == [None]
 
 
 def test_a_start_unlike_the_only_one_in_training_is_no_fault():
-    model = cofault.fit(unseen(), method="triggered", **AGENTS)
+    model = fitted_to_one_healthy_run()
     assert {diagnosis.verdict for diagnosis in model.diagnose(runs())} == {"healthy"}
 
 
 def test_gaps_and_lost_samples_fire_no_trigger():
     lost = pl.when(pl.int_range(pl.len()) % 200 > 2).then("leader_arm")
     gappy = unseen().with_columns(lost).filter(~pl.col("time").is_between(5, 6))
-    assert fitted().diagnose(gappy)[0].verdict == "healthy"
+    (diagnosis,) = fitted().diagnose(gappy)
+    assert diagnosis.verdict == "healthy"
+    assert "trigger" not in " ".join(diagnosis.notes)
 
 
 def test_the_window_follows_the_data_not_the_clock():
     slow = pl.concat(runs(faults).gather_every(4) for faults in ("", "leader_zero"))
     model = cofault.fit(slow.with_columns(pl.col("time") * 1000), method="triggered")
     assert [agent.name for agent in model.method.agents] == ["all channels"]
-    assert model.method.window.rows == pytest.approx(
-        fitted(*FAULTS).method.window.rows / 4, rel=0.1
-    )
+    assert model.method.window.rows == pytest.approx(fitted().method.window.rows / 4, rel=0.1)
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,8 @@ class Rules:
         The quiet rows in a row that close it; at least as many as would cancel its opening.
     frozen_after : (channels,)
         From the function of that name. A run with a frozen channel is then never called healthy.
+    bounds : (2, channels)
+        Nor is a run with a checked reading below the first row of these, or above the second.
     """
 
     causes: tuple[Cause, ...]
@@ -52,6 +54,7 @@ class Rules:
     persistence: int
     patience: int = 32
     frozen_after: Floats | None = None
+    bounds: Floats | None = None
 
 
 @dataclass(frozen=True)

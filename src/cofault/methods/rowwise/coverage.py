@@ -23,6 +23,7 @@ class Coverage:
         self._rows = self._checked = 0
         self._known = np.zeros(len(rules.spread), int)
         self._stillness = Stillness(len(rules.spread))
+        self._strayed = np.zeros(len(rules.spread), bool)
         self._doubts: Counter[str] = Counter()
 
     def add(self, rows: Rows, claims: Claims, known: Bools) -> None:
@@ -30,6 +31,9 @@ class Coverage:
         self._checked += int(claims.checked.sum())
         self._known += known.sum(axis=0)
         self._stillness.add(rows.values)
+        if self._rules.bounds is not None:
+            low, high = self._rules.bounds
+            self._strayed |= (((rows.values < low) | (rows.values > high)) & known).any(axis=0)
         self._doubts += Counter({why: int(at.sum()) for why, at in claims.doubts.items()})
 
     def verdict(self, channels: tuple[Channel, ...]) -> tuple[bool, tuple[str, ...]]:
@@ -47,7 +51,7 @@ class Coverage:
 
         scarce = named(self._known < _ENOUGH * self._checked)
         notes += remarks({"unchecked for want of values, in much of the run": scarce})
-        warnings = {}
+        warnings = {"far outside the range seen in health": named(self._strayed)}
         if rules.frozen_after is not None:
             frozen = self._stillness.longest >= rules.frozen_after
             warnings["frozen for far longer than ever in health"] = named(frozen)

@@ -1,13 +1,15 @@
 """Triggers to recordings, and recordings to named alarms."""
 
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from cofault.findings import Finding
+from cofault.findings import ChannelEvidence, Finding
 from cofault.methods.rowwise import Cause, Claims
 from cofault.methods.rowwise.tally import Tally
+from cofault.methods.telling import MOST_SHOWN
 from cofault.methods.triggered.agents import is_faint
 from cofault.methods.triggered.classifier import NORMAL, decide
 from cofault.telemetry.chunks import Channel, Clock, Rows
@@ -16,13 +18,36 @@ from cofault.types import Bools, Floats
 if TYPE_CHECKING:
     from cofault.methods.triggered.method import Triggered
 
+_PLAIN = 1.5
+"""Chance does not take a residual to so many times its limit."""
+
+
+class Jump(NamedTuple):
+    """A reading whose residual is `excess` times its limit."""
+
+    row: int
+    excess: float
+    channel: int
+    observed: float
+    expected: float
+
+    def evidence(self, name: str) -> ChannelEvidence:
+        high = self.observed > self.expected
+        return ChannelEvidence(name, "high" if high else "low", self.observed, self.expected)
+
 
 @dataclass(eq=False)
 class Alarm:
     """What follows from one trigger. Times are in seconds; `row` and `last_row` count the run's.
 
-    `jump` holds the evidence of the trigger's own row, and `tally` that of every row that fired.
-    An `absorbed` fault is one that the predictors get used to.
+    Attributes
+    ----------
+    jumps
+        By agent, the channels that passed their limits in the first row that fired it.
+    tally
+        The evidence of every row that fired the first agent.
+    absorbed
+        Whether the predictors get used to the fault, so that only the jumps show it.
     """
 
     agent: int
@@ -31,7 +56,7 @@ class Alarm:
     detected: float
     last_row: int
     last: float
-    jump: Tally
+    jumps: dict[int, list[Jump]]
     tally: Tally
     recording: bool
     firings: int = 0
@@ -49,9 +74,22 @@ class Alarm:
             detected=clock.time(self.detected),
             end=clock.time(self.last) if self.ended else None,
             confidence=self.confidence,
-            channels=(self.jump if self.absorbed else self.tally).evidence(channels),
+            channels=self._evidence(channels),
             alternatives=self.alternatives,
         )
+
+    def _evidence(self, channels: tuple[Channel, ...]) -> tuple[ChannelEvidence, ...]:
+        """Lead with the plain jumps, since later predictions rest on the wrong readings.
+
+        A predictor may then follow the broken channel, and err on the sound ones instead.
+        """
+        jumps = sorted(chain(*self.jumps.values()), key=lambda jump: (jump.row, -jump.excess))
+        later = () if self.absorbed else self.tally.evidence(channels)
+        jumped = {jump: jump.evidence(channels[jump.channel].name) for jump in jumps}
+        plain = [shown for jump, shown in jumped.items() if jump.excess >= _PLAIN]
+        by_name = {shown.name: shown for shown in (*jumped.values(), *later)}
+        order = dict.fromkeys(shown.name for shown in (*plain, *later, *jumped.values()))
+        return tuple(by_name[name] for name in order)[:MOST_SHOWN]
 
 
 class Alarms:
@@ -100,11 +138,11 @@ class Alarms:
     def _fire(self, agent: int, row: int, at: int, rows: Rows, claims: Claims) -> None:
         time = float(rows.times[at])
         if agent not in self._latched:
-            cause = Cause(channels=self._method.states_of(agent))
-            jump, tally = (Tally(cause, self._method.spread) for _ in range(2))
-            jump.add(rows, claims, agent, np.array([at]))
+            states = tuple(self._method.agents[agent].states.tolist())
+            tally = Tally(Cause(channels=states), self._method.spread)
+            jumps = {agent: self._jumps(agent, row, rows.values[at], claims.expected[at])}
             recording = bool(self._method.classifiers)
-            self._latched[agent] = Alarm(agent, row, time, time, row, time, jump, tally, recording)
+            self._latched[agent] = Alarm(agent, row, time, time, row, time, jumps, tally, recording)
             self._open.append(self._latched[agent])
         alarm = self._latched[agent]
         alarm.last_row, alarm.last, alarm.firings = row, time, alarm.firings + 1
@@ -114,6 +152,12 @@ class Alarms:
             alarm.untallied.append(at)
         if not alarm.recording and alarm.row == row:
             self._merge(alarm)
+
+    def _jumps(self, agent: int, row: int, observed: Floats, expected: Floats) -> list[Jump]:
+        own = self._method.agents[agent]
+        excess = np.abs(observed - expected)[own.states] / own.limit
+        fired = zip(own.states[excess > 1].tolist(), excess[excess > 1].tolist(), strict=True)
+        return [Jump(row, by, at, float(observed[at]), float(expected[at])) for at, by in fired]
 
     def _catch_up(self, row: int, rows: Rows, claims: Claims) -> None:
         """Do, in order, all that falls due before `row`."""
@@ -164,6 +208,7 @@ class Alarms:
             if earlier.fault == alarm.fault and not earlier.recording:
                 if alarm.last_row > earlier.last_row:
                     earlier.last_row, earlier.last = alarm.last_row, alarm.last
+                earlier.jumps = alarm.jumps | earlier.jumps
                 self._hand_over(alarm, earlier)
                 self._open.remove(alarm)
                 return

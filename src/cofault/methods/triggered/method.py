@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from cofault.lessons import FaultLesson, Lessons
-from cofault.methods.cutting import fault_lengths, healthy_folds
+from cofault.methods.cutting import fault_lengths, healthy_folds, healthy_values
 from cofault.methods.pace import Pace
 from cofault.methods.rowwise import RowBaseline, Rules, frozen_after
 from cofault.methods.tails import alarms_per_row
@@ -36,6 +36,8 @@ class Triggered:
         One for each agent, or none if no labelled fault fired the trigger.
     absorbed : (faults,)
         True for a fault that the predictors get used to, so that quiet is no sign of its end.
+    bounds : (2, channels)
+        Beyond these a predictor has never been tried, so that quiet is no sign of health.
     """
 
     faults: tuple[str, ...]
@@ -45,6 +47,7 @@ class Triggered:
     classifiers: tuple[Classifier, ...]
     absorbed: Bools
     frozen_after: Floats
+    bounds: Floats
 
     @classmethod
     def learn(cls, training: Training, progress: Progress) -> tuple[Self, Lessons]:
@@ -62,8 +65,9 @@ class Triggered:
         examples = record(training, agents, pace, window) if training.faults else []
         absorbed = np.zeros(len(training.faults), bool)
         absorbed[[e.label for e in examples if e.label >= 0 and e.fell_quiet]] = True
+        frozen, bounds = frozen_after(training), _bounds(training, agents)
         method = cls(
-            training.faults, pace, agents, window, teach(examples), absorbed, frozen_after(training)
+            training.faults, pace, agents, window, teach(examples), absorbed, frozen, bounds
         )
         return method, method._lessons(training, fault_lessons(training, examples))
 
@@ -76,7 +80,9 @@ class Triggered:
     @property
     def rules(self) -> Rules:
         """They name no cause, since `Alarms` makes the findings."""
-        return Rules((), self.spread, persistence=1, frozen_after=self.frozen_after)
+        return Rules(
+            (), self.spread, persistence=1, frozen_after=self.frozen_after, bounds=self.bounds
+        )
 
     @property
     def spread(self) -> Floats:
@@ -84,9 +90,6 @@ class Triggered:
         for agent in self.agents:
             spread[agent.states] = agent.spread
         return spread
-
-    def states_of(self, agent: int) -> tuple[int, ...]:
-        return tuple(self.agents[agent].states.tolist())
 
     def _lessons(self, training: Training, faults: tuple[FaultLesson, ...]) -> Lessons:
         shifts: dict[str, float] = {}
@@ -104,6 +107,16 @@ class Triggered:
         notes += remarks({"too gradual or brief to be recorded, so never named": silent})
         notes.append("this method detects a shift only if it comes within a row or two")
         return Lessons(faults, shifts, tuple(notes))
+
+
+def _bounds(training: Training, agents: tuple[Agent, ...]) -> Floats:
+    """Widen each healthy range by half on either side, and at least by the trigger's limit."""
+    healthy = healthy_values(training)
+    low, high = np.fmin.reduce(healthy), np.fmax.reduce(healthy)
+    room = (high - low) / 2
+    for agent in agents:
+        room[agent.states] = np.maximum(room[agent.states], agent.limit)
+    return np.array([low - room, high + room])
 
 
 def _window(training: Training) -> Window:
