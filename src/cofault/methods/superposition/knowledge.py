@@ -9,6 +9,7 @@ import numpy as np
 from cofault.methods.superposition.libraries.base import Library
 from cofault.methods.superposition.libraries.behaviour import BehaviourLibrary
 from cofault.methods.superposition.libraries.snapshots import SnapshotLibrary
+from cofault.methods.superposition.sentry import Sentry
 from cofault.types import Floats, Ints
 
 PLAIN, FAINT = 1.0, 0.25
@@ -90,6 +91,7 @@ class Knowledge:
     calibration: Calibration
     behaviour: BehaviourLibrary | None
     snapshots: SnapshotLibrary | None
+    sentry: Sentry | None = None
 
     def __post_init__(self) -> None:
         if (self.behaviour is None) == (self.snapshots is None):

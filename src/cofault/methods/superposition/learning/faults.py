@@ -17,6 +17,7 @@ from cofault.methods.superposition.learning.examples import (
     collect_examples,
 )
 from cofault.methods.superposition.learning.lessons import calibrate, fault_lessons
+from cofault.methods.superposition.learning.sentry import learn_sentry
 from cofault.methods.superposition.learning.snapshots import learn_snapshots
 from cofault.methods.superposition.learning.trials import Learner, best_learner
 from cofault.methods.superposition.libraries.base import Library, Part
@@ -66,7 +67,10 @@ def learn_faults(
     phases = (snapshots and snapshots.period) or 1
     patterns = map(knowledge.pattern_of, range(len(training.faults)))
     symptoms = tuple(_fault_symptoms(library, plain, examples, at, phases) for at in patterns)
-    knowledge = replace(knowledge, symptoms=symptoms)
+    least_seen = np.full(len(training.channels), np.inf)
+    least_seen[lookout.health.watched] = lookout.health.lasting_shifts()
+    sentry = learn_sentry(training, plain.healthy, symptoms, least_seen[channels] / scales)
+    knowledge = replace(knowledge, symptoms=symptoms, sentry=None if phases > 1 else sentry)
     names = [training.channels[at].name for at in channels]
     return knowledge, Lessons(fault_lessons(knowledge, names, examples, trials), notes=notes)
 

@@ -15,6 +15,7 @@ from cofault.episodes import Blackout, Event, Seen
 from cofault.findings import Finding
 from cofault.methods.superposition.knowledge import Knowledge
 from cofault.methods.superposition.libraries.base import Novelty
+from cofault.methods.superposition.sentry import ROUND_ROWS
 from cofault.methods.superposition.tracking.casebook import Casebook
 from cofault.methods.superposition.tracking.recent import RecentRows
 from cofault.methods.superposition.tracking.register import Register
@@ -58,8 +59,10 @@ class Follower:
         self._window: _Window | None = None
         self._open: set[int] = set()
         self._recorded = 0
-        self._cycle = knowledge.snapshots and knowledge.snapshots.period
-        self._next_patrol, self._patrolling = self._cycle or 0, False
+        self._round = (
+            ROUND_ROWS if knowledge.sentry else knowledge.snapshots and knowledge.snapshots.period
+        )
+        self._next_patrol, self._patrolling = self._round or 0, False
         self.casebook = Casebook(knowledge, self._recent)
         self.register = register
         self._draft: _Draft | None = None
@@ -162,30 +165,38 @@ class Follower:
             self._window = None
 
     def _advance(self, stop: int) -> None:
-        while self._cycle and self._next_patrol <= stop:
+        while self._round and self._next_patrol <= stop:
             self._step_until(self._next_patrol)
-            if self._window is None and self._next_patrol - self._cycle >= self._recorded:
-                self._patrol(self._next_patrol - self._cycle, self._next_patrol)
-            self._next_patrol += self._cycle
+            if self._window is None and self._next_patrol - self._round >= self._recorded:
+                self._patrol(self._next_patrol - self._round, self._next_patrol)
+            self._next_patrol += self._round
         self._step_until(stop)
 
     def _patrol(self, start: int, stop: int) -> None:
-        """Judge a cycle that the watch let pass.
-
-        A known fault may show in two or three rows of a cycle, far too few to raise an alarm.
-        """
-        evidence = self._library.examine(self._recent.stretch(start, stop), {})
-        odd = evidence and evidence.leftover(frozenset()).size > UNPROMPTED_GAIN / 4
-        verdicts = self._segmenter.read(start, stop, {}, ()) if odd else []
-        if any(one.gain > UNPROMPTED_GAIN for verdict in verdicts for one in verdict.confirmed):
+        """Judge a round of rows, or a cycle, that the watch let pass."""
+        if verdicts := self._unprompted(start, stop):
             if not self._patrolling:
                 self.spells.append(Spell(start))
-            self.casebook.enter(verdicts[0], self._recent.moment(stop - 1))
+            for verdict in verdicts:
+                self.casebook.enter(verdict, self._recent.moment(stop - 1))
             self._patrolling, self._recorded = True, stop
             self.register.thin(self.casebook, stop)
         elif self._patrolling:
             self.casebook.end_all(start - 1)
             self._patrolling = False
+
+    def _unprompted(self, start: int, stop: int) -> list[Verdict]:
+        """Return the verdicts on rows that raised no alarm, if a name stands all the same."""
+        stretch = self._recent.stretch(start, stop)
+        if sentry := self.knowledge.sentry:
+            odd, least_gain = self._patrolling or sentry.suspects(stretch.rows), 1.0
+        else:
+            # A known fault may show in two or three rows of a cycle, too few to raise an alarm.
+            evidence, least_gain = self._library.examine(stretch, {}), UNPROMPTED_GAIN
+            odd = bool(evidence and evidence.leftover(frozenset()).size > least_gain / 4)
+        verdicts = self._segmenter.read(start, stop, {}, ()) if odd else []
+        named = any(one.gain > least_gain for verdict in verdicts for one in verdict.confirmed)
+        return verdicts if named else []
 
     def _step_until(self, stop: int) -> None:
         while (window := self._window) and window.next_step <= stop:
