@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import fields, is_dataclass
 from datetime import datetime
 from importlib import import_module
-from types import CellType, FunctionType
 from typing import Any
 
 import numpy as np
@@ -82,9 +81,6 @@ class _Freezer:
             return [kind.__name__, *map(self.freeze, value)]
         if kind in _MAPPINGS.values():
             return [kind.__name__, *([self.freeze(k), self.freeze(v)] for k, v in value.items())]
-        if kind is FunctionType and value.__closure__:
-            cells = (self.freeze(cell.cell_contents) for cell in value.__closure__)
-            return ["closure", value.__module__, value.__qualname__, *cells]
         if not _OWN_MODULE.fullmatch(kind.__module__):
             raise TypeError(f"a {kind.__qualname__} cannot be saved")
         path = [kind.__module__, kind.__qualname__]
@@ -119,12 +115,6 @@ class _Thawer:
             return _COLLECTIONS[kind](map(self.thaw, parts))
         if kind in _MAPPINGS:
             return _MAPPINGS[kind]({self.thaw(key): self.thaw(item) for key, item in parts})
-        if kind == "closure":
-            owner, method, _, name = parts[1].split(".")
-            outer = vars(_own_class(parts[0], owner))[method]
-            (code,) = (c for c in outer.__code__.co_consts if getattr(c, "co_name", "") == name)
-            cells = tuple(CellType(self.thaw(part)) for part in parts[2:])
-            return FunctionType(code, outer.__globals__, closure=cells)
         own = _own_class(*parts[:2])
         if kind == "record":
             return tuple.__new__(own, map(self.thaw, parts[2:]))

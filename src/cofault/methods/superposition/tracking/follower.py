@@ -27,7 +27,7 @@ BACKDATING = 256
 """The most rows before an alarm that are judged."""
 UNPROMPTED_GAIN = 20.0
 """What a name must gain to stand although the watch raised no alarm."""
-_DRAFTS_PER_DOUBLING = 4
+_DRAFTS_PER_DOUBLING = 2
 
 
 @dataclass
@@ -49,6 +49,7 @@ class _Draft(NamedTuple):
     stop: int
     casebook: Casebook
     suspects: tuple[int, ...]
+    explained: bool
 
 
 class Follower:
@@ -114,20 +115,28 @@ class Follower:
             self._conclude(self._window, self.rows)
 
     def _drafted(self, window: _Window) -> _Draft | None:
-        """Read the window early: at every step after a change, and more seldom as that recedes."""
+        """Read the window early: at every step after a change, and more seldom as that recedes.
+
+        Once names explain it all, it is read only as it doubles.
+        """
         spell, step = self.spells[-1], self._library.shortest
         changed = max([spell.start, *(at.row for at in (*spell.alarms.values(), *spell.surprises))])
         calm = min(self.rows - changed, self._library.longest)
+        last = self._draft
+        current = last and last.explained and last.start == window.start
+        if last and current and self.rows < last.stop + min(last.stop - changed, calm):
+            return last
         step <<= max((calm // (_DRAFTS_PER_DOUBLING * step)).bit_length() - 1, 0)
         start, stop = window.start, self.rows - (self.rows - window.start) % step
         if stop == start:
             return None
         if not (self._draft and self._draft.start == start and self._draft.stop >= stop):
-            casebook, suspects = self.casebook.copy(), spell.suspects
+            casebook, suspects, explained = self.casebook.copy(), spell.suspects, False
             for verdict in self._segmenter.read(start, stop, window.standing, window.hints):
                 casebook.enter(verdict, self._recent.moment(stop - 1))
                 suspects = _suspects(verdict) or suspects
-            self._draft = _Draft(start, stop, casebook, suspects)
+                explained = bool(verdict.confirmed) and verdict.unexplained <= 1
+            self._draft = _Draft(start, stop, casebook, suspects, explained)
         return self._draft
 
     def _hear(self, event: Event) -> None:
