@@ -32,7 +32,7 @@ def tab(browser):
     tab.set_default_timeout(60_000)
     tab.complaints = complaints = []
     tab.on("console", lambda message: complaints.append(message.text))
-    tab.on("pageerror", complaints.append)
+    tab.on("pageerror", lambda error: complaints.append(error))
     tab.on("request", lambda r: r.url.endswith("/page.html") or complaints.append(r.url))
     yield tab
     tab.close()

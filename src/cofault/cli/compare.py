@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import cofault
-from cofault.cli.fit import InputsOption, _groups
+from cofault.cli.fit import InputsOption, parse_groups
 from cofault.cli.reading import Files, Reading, reading_options
 from cofault.cli.report import ReportOption, check_report, files_of, then_report
 from cofault.cli.terminal import JsonOption, progress_bar, show, show_json, table
@@ -45,7 +45,7 @@ def compare(
     reading: Reading,
 ) -> None:
     """Fit and score every method and baseline on one split."""
-    groups, chosen = _groups(group or []), method or _CHOICES
+    groups, chosen = parse_groups(group or []), method or _CHOICES
     if wrong := [name for name in chosen if name not in _CHOICES]:
         raise InputError(f"there is no method {wrong[0]!r}; choose from {', '.join(_CHOICES)}")
     from cofault import evaluation

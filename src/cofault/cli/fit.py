@@ -8,9 +8,9 @@ import typer
 
 from cofault.cli.reading import Files, Reading, reading_options
 from cofault.cli.terminal import progress_bar, show, table, tell
-from cofault.cli.wording import bare, counted, listed, percent, quantity
 from cofault.errors import InputError, ModelFileError
 from cofault.methods import DEFAULT_METHOD, METHODS
+from cofault.wording import bare, counted, listed, percent, quantity
 
 if TYPE_CHECKING:
     from cofault.model import Model
@@ -52,7 +52,7 @@ def fit(
     reading: Reading,
 ) -> None:
     """Learn a model from healthy telemetry and any labelled faults."""
-    groups = _groups(group or [])
+    groups = parse_groups(group or [])
     _check_output(output)
     import cofault.model
 
@@ -70,7 +70,7 @@ def fit(
     tell(*(f"note: {note}" for note in model.lessons.notes), f"wrote {output}")
 
 
-def _groups(pairs: list[str]) -> dict[str, str]:
+def parse_groups(pairs: list[str]) -> dict[str, str]:
     groups = {}
     for pair in pairs:
         name, _, glob = pair.partition("=")

@@ -9,8 +9,8 @@ import typer
 
 from cofault.cli.reading import Reading
 from cofault.cli.terminal import tell
-from cofault.cli.wording import counted, listed
 from cofault.errors import InputError
+from cofault.wording import counted, listed
 
 if TYPE_CHECKING:
     from cofault.fleet import Results, Unreadable

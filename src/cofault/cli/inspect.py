@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from cofault.cli.reading import Files, Reading, reading_options
 from cofault.cli.terminal import JsonOption, show, show_json, table, tell
-from cofault.cli.wording import counted, duration, listed, moment
+from cofault.wording import counted, duration, listed, moment
 
 if TYPE_CHECKING:
     from cofault.telemetry.summary import ChannelSummary, RunSummary

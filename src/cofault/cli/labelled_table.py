@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from cofault.cli.arff import read_arff
-from cofault.cli.wording import counted, listed
 from cofault.errors import InputError
 from cofault.telemetry import read_table
 from cofault.telemetry.names import matching
 from cofault.types import Floats, Ints
+from cofault.wording import counted, listed
 
 _NO_VALUE = ["", "?"]
 _NO_NUMBER = [*_NO_VALUE, "-", "na", "n/a", "#n/a", "null", "none"]

@@ -19,7 +19,7 @@ def _option(flag: str, metavar: str | None, description: str) -> Any:
     return typer.Option(flag, metavar=metavar, help=description, show_default=False)
 
 
-@reading_options()
+@reading_options(packets=False)
 def monitor(
     model_file: ModelArgument,
     *,
@@ -61,8 +61,6 @@ def monitor(
         raise InputError("--arrival-time is for messages from a --topic")
     if silence is not None and not silence > 0:
         raise InputError(f"--silence takes a positive number of seconds, not {silence:g}")
-    if reading.xtce:
-        raise InputError("the monitor reads no CCSDS packets; decode them to CSV or JSON first")
     if not topics and not sys.stdin:
         raise InputError("standard input is closed")
 

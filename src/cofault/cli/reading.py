@@ -96,15 +96,19 @@ def _name_and_file(pair: str) -> tuple[str, str]:
     return name, file
 
 
-def reading_options(*, labelled: bool = False) -> Callable[[Command], Command]:
+def reading_options(
+    *, labelled: bool = False, packets: bool = True
+) -> Callable[[Command], Command]:
     """Put the reading options in place of a command's `reading` parameter.
 
-    Only a `labelled` command gets `--labels` and `--fault`.
+    Only a `labelled` command gets `--labels` and `--fault`, and only one that reads `packets`
+    gets `--xtce`.
     """
+    left_out = ("labels", "fault") * (not labelled) + ("xtce",) * (not packets)
     options = [
         option.replace(kind=Parameter.KEYWORD_ONLY)
         for option in signature(Reading).parameters.values()
-        if labelled or option.name not in ("labels", "fault")
+        if option.name not in left_out
     ]
 
     def decorate(command: Command) -> Command:

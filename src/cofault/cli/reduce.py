@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from cofault.cli.terminal import JsonOption, show, show_json, table, tell
-from cofault.cli.wording import counted, listed, quantity
 from cofault.errors import InputError
+from cofault.wording import counted, listed, quantity
 
 if TYPE_CHECKING:
     from cofault.cli.labelled_table import LabelledTable

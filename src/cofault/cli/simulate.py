@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cofault.cli.terminal import progress_bar, tell
-from cofault.cli.wording import counted
 from cofault.errors import InputError
+from cofault.wording import counted
 
 if TYPE_CHECKING:
     import polars as pl

@@ -6,11 +6,11 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from cofault.cli.terminal import as_json, is_terminal, printable, show, table, tell
+from cofault.cli.terminal import as_json, is_terminal, show, table, tell
 from cofault.live.journal import Event
 from cofault.live.service import Status
 from cofault.model import Model
-from cofault.wording import counted, diagnoses, duration, listed, moment
+from cofault.wording import counted, diagnoses, duration, listed, moment, printable
 
 if TYPE_CHECKING:
     from rich.live import Live

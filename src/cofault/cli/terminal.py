@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 import typer
 
 from cofault.errors import CofaultError
+from cofault.wording import printable
 
 if TYPE_CHECKING:
     import rich.progress
@@ -22,13 +23,6 @@ if TYPE_CHECKING:
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 
 _SECONDS_BEFORE_A_BAR = 1.0
-
-
-def printable(text: str) -> str:
-    """Spell out control characters, such as line breaks and escape codes."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def show(*lines: str) -> None:

@@ -22,8 +22,8 @@ class SharedLog(EventLog):
 
     def __init__(self, telemetry: Telemetry) -> None:
         with scratch_files() as scratch:
-            vars(self).update(vars(telemetry._events(scratch)))
-        self._all = [event for events in self._by_run.values() for event in events]
+            vars(self).update(vars(telemetry.event_log(scratch)))
+        self._all = self.events
 
     def check_all_matched(self) -> None:
         pass
@@ -55,5 +55,5 @@ class Part(Telemetry):
                 chunk = replace(chunk, labels=Labels(_HEALTH, np.zeros(len(chunk.times), np.int32)))
             yield chunk
 
-    def _events(self, scratch: Scratch) -> EventLog | None:
+    def event_log(self, scratch: Scratch) -> EventLog | None:
         return self.shared_log

@@ -1,7 +1,6 @@
 """Takes one run's rows as they come to its tracker, by the way that `diagnose` takes them."""
 
 from dataclasses import replace
-from typing import cast
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from cofault.live.journal import Standing
 from cofault.live.ledger import Ledger
 from cofault.live.merging import Merger
 from cofault.live.ordering import Sequencer
-from cofault.methods.base import LiveTracker, Outcome
+from cofault.methods.base import Outcome
 from cofault.model import Model
 from cofault.telemetry.chunks import Channel, Chunk, Run
 from cofault.telemetry.intake import Intake
@@ -46,7 +45,7 @@ class Watcher:
         self.sequencer = Sequencer(model.layout.step or 0.0, ledger)
         self._layout, self._source = model.layout, source
         self._darkness, self._ledger = darkness, ledger
-        self._tracker = cast(LiveTracker, model.method.track(model.layout.channels, first.clock))
+        self._tracker = model.method.track(model.layout.channels, first.clock)
         self._merger: Merger | None = None
         self._intake: tuple[Intake, Run] | None = None
         self._waiting: Batch | None = None

@@ -27,19 +27,14 @@ class Outcome:
 
 
 class Tracker(Protocol):
-    """Follows one run in bounded memory. The outcome does not depend on how the rows are cut."""
+    """Follows one run in bounded memory.
+
+    The findings depend neither on how the rows are cut, nor on when it is asked about them. All of
+    its state lies in the attributes of cofault's own classes, as numbers, text, arrays and plain
+    containers, so that the monitor can save and resume it.
+    """
 
     def feed(self, rows: Rows) -> None: ...
-
-    def finish(self) -> Outcome: ...
-
-
-class LiveTracker(Tracker, Protocol):
-    """A tracker that can be asked how the run stands. Asking changes no finding.
-
-    All of its state lies in the attributes of cofault's own classes, as numbers, text, arrays and
-    plain containers, so that it can be saved and resumed.
-    """
 
     def take_settled(self) -> tuple[Finding, ...]:
         """Hand over the findings that can no longer change. No later call repeats them."""
@@ -48,6 +43,8 @@ class LiveTracker(Tracker, Protocol):
     def so_far(self) -> tuple[Finding, ...]:
         """Return the other findings as they stand. It is cheap enough to call after any row."""
         ...
+
+    def finish(self) -> Outcome: ...
 
 
 class Method(Protocol):

@@ -91,8 +91,12 @@ class EventLog:
         codes = np.repeat(np.arange(len(starts)), np.diff([*starts, len(times)]))
         return union(chunk.labels, Labels(tuple(sets), codes))
 
+    @property
+    def events(self) -> list[Event]:
+        return [event for events in self._by_run.values() for event in events]
+
     def check_all_matched(self) -> None:
-        lost = [e for events in self._by_run.values() for e in events if not e.matched]
+        lost = [event for event in self.events if not event.matched]
         if lost:
             others = f", nor do {len(lost) - 1} more" if len(lost) > 1 else ""
             raise InputError(

@@ -39,7 +39,7 @@ class Telemetry:
     def chunks(self) -> Iterator[Chunk]:
         """Yield the rows of one run after another, each run in order of time."""
         with scratch_files() as scratch:
-            events = self._events(scratch)
+            events = self.event_log(scratch)
             labelled = any(source.faults for source in self.sources)
             for faults, sources in groupby(self.sources, key=lambda source: source.faults):
                 for recording in joined(open_recordings(sources, self.options, scratch)):
@@ -53,7 +53,7 @@ class Telemetry:
             if events:
                 events.check_all_matched()
 
-    def _events(self, scratch: Scratch) -> EventLog | None:
+    def event_log(self, scratch: Scratch) -> EventLog | None:
         if self.log is None:
             return None
         table = widest_table(self.log, scratch)

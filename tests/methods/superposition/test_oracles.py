@@ -131,3 +131,9 @@ def test_only_rare_lone_leaps_are_glitches():
     rows[50:, 1] += 100
     rows[::10, 2] += 100
     assert np.argwhere(glitches(rows)).tolist() == [[50, 0]]
+
+
+@pytest.mark.parametrize("count", [1, 5, 12, 40])
+def test_stirring_is_what_the_second_moment_holds_above_noise(count):
+    rows = np.random.default_rng(count).normal(size=(count, 12)) * np.geomspace(0.1, 5, 12)
+    assert algebra.stirring(rows) == pytest.approx(algebra.above_noise(rows.T @ rows / count))

@@ -12,7 +12,7 @@ from cofault.live.reading.records import parse_json_lines
 from cofault.telemetry import limits
 from cofault.telemetry.forms.files import scratch_files
 from cofault.telemetry.forms.table import Table, dtypes
-from cofault.telemetry.forms.text import _Text, _with_tabs, open_text
+from cofault.telemetry.forms.text import Delimited, delimited, with_tabs
 from cofault.telemetry.options import Options
 
 
@@ -64,7 +64,7 @@ class Lines:
     """Each item is a line: of JSON if most of the first ones are, or else of delimited text."""
 
     def __init__(self) -> None:
-        self._text: _Text | None = None
+        self._text: Delimited | None = None
         self._spaced = False
 
     def open(self, top: list[Any], options: Options) -> int:
@@ -73,8 +73,7 @@ class Lines:
             return 0
         with scratch_files() as scratch:
             (path := scratch()).write_bytes(b"\n".join(top) + b"\n")
-            # The table is of no use without its file, but its parser is.
-            text: _Text = open_text(path, options, scratch).blocks.__self__  # type: ignore[attr-defined]
+            text = delimited(path, options, scratch)
             self._text, self._spaced = text, text.path != path
             return text.path.read_bytes().count(b"\n", 0, text.offset)
 
@@ -82,11 +81,11 @@ class Lines:
         if not self._text:
             return parse_json_lines(items)
         if self._spaced:
-            items = [_with_tabs(line.decode()).encode().rstrip(b"\n") for line in items]
+            items = [with_tabs(line.decode()).encode().rstrip(b"\n") for line in items]
         header = self._text.header
         if b'"' in (data := b"\n".join(items)):
             data = b"\n".join(map(_balanced, items))
-        frame = self._text._parse(data + b"\n", header.names)
+        frame = self._text.parse(data + b"\n", header.names)
         _check_no_other_header(frame)
         table = Table.of(frame, header.units)
         table.decimal_comma = header.comma

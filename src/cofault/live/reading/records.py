@@ -11,7 +11,7 @@ import polars as pl
 from cofault.errors import InputError
 from cofault.live.reading.reader import Parsed
 from cofault.telemetry import limits
-from cofault.telemetry.forms.frames import _leaves, from_cells
+from cofault.telemetry.forms.frames import flattened, from_cells
 from cofault.telemetry.forms.table import Table, dtypes
 from cofault.telemetry.names import distinct
 from cofault.telemetry.options import Options
@@ -62,7 +62,7 @@ def _flat(row: dict[Any, Any], units: dict[str, str]) -> dict[Any, Any] | None:
     if _FLAT.issuperset(map(type, row.values())):
         return row
     with suppress(InputError):  # It nests too deeply.
-        return _leaves(plain(row), "", units, 0)
+        return flattened(plain(row), "", units, 0)
     return None
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from cofault.episodes import Baseline, Lookout
 from cofault.lessons import FaultLesson, Lessons
-from cofault.methods.base import LiveTracker
+from cofault.methods.base import Tracker
 from cofault.methods.matching.examples import Example, cut_examples
 from cofault.methods.matching.normal import Normal, evenly
 from cofault.methods.matching.windows import Window
@@ -81,7 +81,7 @@ class Strategy(ABC):
     def match(self, window: Window, channels: tuple[int, ...]) -> list[Match]:
         """Return the faults in a window that has these channels."""
 
-    def track(self, channels: tuple[Channel, ...], clock: Clock) -> LiveTracker:
+    def track(self, channels: tuple[Channel, ...], clock: Clock) -> Tracker:
         from cofault.methods.matching.tracker import MatchingTracker
 
         return MatchingTracker(self, channels, clock)

@@ -47,7 +47,7 @@ class Sums:
         whitener = np.linalg.inv(root).T
         centres, points = centres @ whitener, points @ whitener
 
-        squares = cdist(points, centres, "sqeuclidean").astype(np.float32)
+        squares = cdist(points, centres, "sqeuclidean").clip(max=1e30).astype(np.float32)
         costs = (DEGREES_OF_FREEDOM + channels) / 2 * np.log(1 + squares / DEGREES_OF_FREEDOM)
         least = costs.min(axis=1)
         density = np.exp(least[:, None] - costs).mean(axis=1)

@@ -6,8 +6,6 @@ that is there from the first row must be huge. Asking after a few known faults c
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from cofault.healthy.columns import mean_of
 from cofault.types import Floats
 

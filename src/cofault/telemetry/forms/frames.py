@@ -66,7 +66,7 @@ def open_json(path: Path) -> Table:
     columns: dict[str, list[Any]] = {}
     units: dict[str, str] = {}
     for row, record in enumerate(records):
-        for name, value in _leaves(record, "", units, 0).items():
+        for name, value in flattened(record, "", units, 0).items():
             if name not in columns:
                 limits.check_columns(len(columns) + 1)
                 limits.check_whole((len(columns) + 1) * len(records), "made a table")
@@ -118,7 +118,7 @@ def _records_in(document: Any) -> list[Any]:
     return [] if lists else [document]
 
 
-def _leaves(record: Any, prefix: str, units: dict[str, str], depth: int) -> dict[str, Any]:
+def flattened(record: Any, prefix: str, units: dict[str, str], depth: int) -> dict[str, Any]:
     """Flatten a record to dotted names. `{"value": 3.7, "unit": "V"}` is one reading."""
     if depth > _DEEPEST:
         raise InputError(f"its records nest past the limit of {_DEEPEST} levels")
@@ -131,7 +131,7 @@ def _leaves(record: Any, prefix: str, units: dict[str, str], depth: int) -> dict
             leaves[name] = value if usual else f"{value} {unit}"
         elif isinstance(value, dict):
             inner = prefix if field in _WRAPPERS else f"{name}."
-            for leaf, cell in _leaves(value, inner, units, depth + 1).items():
+            for leaf, cell in flattened(value, inner, units, depth + 1).items():
                 leaves[f"{name}.{leaf}" if leaf in record else leaf] = cell
         else:
             leaves[name] = _text(value) if isinstance(value, list) else value

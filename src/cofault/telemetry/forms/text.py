@@ -84,14 +84,23 @@ def top_lines(path: Path) -> list[bytes]:
 
 def open_text(path: Path, options: Options, scratch: Scratch, separator: str = "") -> Table:
     """Open a file that `as_utf8` has returned."""
+    text = delimited(path, options, scratch, separator)
+    header = text.header
+    table = Table(header.names, text.blocks, text.block_count, header.units, notes=text.notes)
+    table.decimal_comma = header.comma
+    return table
+
+
+def delimited(path: Path, options: Options, scratch: Scratch, separator: str = "") -> "Delimited":
+    """Find the separator and the header."""
     raw = top_lines(path)
     lines = [line.decode(errors="replace").removeprefix("\ufeff") for line in raw]
     if re.search(r"[\0-\x08]", "".join(lines[:1])):
         raise InputError(_NOT_TEXT)
     separator = separator or _separator(lines)
     if separator == " ":
-        tabbed = _rewritten(path, "utf_8_sig", scratch(), _with_tabs)
-        return open_text(tabbed, options, scratch, "\t")
+        tabbed = _rewritten(path, "utf_8_sig", scratch(), with_tabs)
+        return delimited(tabbed, options, scratch, "\t")
 
     reader = _reader(lines, separator)
     rows, ends = [], [0]
@@ -100,13 +109,10 @@ def open_text(path: Path, options: Options, scratch: Scratch, separator: str = "
         ends.append(reader.line_num)
     header = find_header(rows, options, commas_likely=separator == ";")
     offset = sum(map(len, raw[: ends[header.start]]))
-    text = _Text(path, separator, header, offset)
-    table = Table(header.names, text.blocks, text.block_count, header.units, notes=text.notes)
-    table.decimal_comma = header.comma
-    return table
+    return Delimited(path, separator, header, offset)
 
 
-def _with_tabs(line: str) -> str:
+def with_tabs(line: str) -> str:
     return "\t".join(_SPACED_FIELD.findall(line)) + "\n"
 
 
@@ -138,7 +144,9 @@ def _separator(lines: list[str]) -> str:
 
 
 @dataclass(frozen=True)
-class _Text:
+class Delimited:
+    """A text file whose rows begin at the byte `offset`."""
+
     path: Path
     separator: str
     header: Header
@@ -148,12 +156,12 @@ class _Text:
     def blocks(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         """Parse ahead of the consumer, so that no core idles while it works."""
         if self.block_count == 1:
-            yield from (self._parse(data, columns) for data in self._pieces())
+            yield from (self.parse(data, columns) for data in self._pieces())
             return
         from concurrent.futures import ThreadPoolExecutor
 
         with ThreadPoolExecutor(_AHEAD) as pool:
-            jobs = (pool.submit(self._parse, data, columns) for data in self._pieces())
+            jobs = (pool.submit(self.parse, data, columns) for data in self._pieces())
             ahead = deque(islice(jobs, _AHEAD))
             while ahead:
                 ahead.extend(islice(jobs, 1))
@@ -189,7 +197,7 @@ class _Text:
         self.notes["cut"] = CUT_SHORT
         return data[:start]
 
-    def _parse(self, data: bytes, columns: Sequence[str]) -> pl.DataFrame:
+    def parse(self, data: bytes, columns: Sequence[str]) -> pl.DataFrame:
         """Try the fastest parser first, and the most forgiving last."""
         names, comma = self.header.names, self.header.comma
         position = {name: at for at, name in enumerate(names)}

@@ -60,6 +60,15 @@ def above_noise(covariance: Floats, edge: float = 1.0) -> Floats:
     return np.asarray(axes * np.where(variances > edge, variances - 1, 0) @ axes.T)
 
 
+def stirring(rows: Floats) -> Floats:
+    """Return `above_noise` of the rows' second moment, by way of the smaller of two matrices."""
+    if len(rows) >= rows.shape[1]:
+        return above_noise(second_moment(rows))
+    variances, mixes = np.linalg.eigh(rows @ rows.T / len(rows))
+    axes = rows.T @ mixes[:, variances > 1]
+    return np.asarray(axes * ((1 - 1 / variances[variances > 1]) / len(rows)) @ axes.T)
+
+
 def outlier_odds(squares: Floats, size: float) -> Floats:
     """Return the log odds that squared scores have a mean of `size` and not 1, in long tails."""
     size = max(size, 2)

@@ -10,13 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from cofault.methods.superposition.libraries.algebra import (
-    above_noise,
     distance,
     log_determinant,
     noise_edge,
     outlier_odds,
     relative_axes,
-    second_moment,
+    stirring,
     whitener,
 )
 from cofault.methods.superposition.libraries.base import Claim, Leftover, Novelty, Part, Stretch
@@ -60,7 +59,7 @@ class _Moments:
         self.own, self.size, self.mean = own, features.shape[1], features.mean(axis=0)
         self._noise = noise * np.eye(self.size)
         # A few rows leave most directions empty, which is no evidence of calm.
-        self.spread = self._noise + noise * above_noise(second_moment(features - self.mean) / noise)
+        self.spread = self._noise + noise * stirring((features - self.mean) / np.sqrt(noise))
         self._play = noise * wander + (2 / len(features) + HEALTHY_PLAY) * self._noise
         self._stacked = [
             np.array([one[moment] for one in own.values()]).reshape(-1, self.size**power)
