@@ -2,19 +2,29 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint clean
+.PHONY: demo test lint bench clean
 
 demo: $(VENV)/has-cofault
 	$(BIN)/cofault demo --out demo
 
 test: $(VENV)/has-test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --dist loadfile
 
 lint: $(VENV)/has-test $(VENV)/has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# With DATA=FOLDER, also on Tennessee Eastman.
+bench: $(VENV)/has-bench
+	$(BIN)/python benchmarks/speed.py $(if $(DATA),--data $(DATA))
+	$(BIN)/python benchmarks/streaming.py growth
+	$(BIN)/python benchmarks/monitor.py rows pipe
+	$(BIN)/python benchmarks/fusion.py $(or $(DATA),.) speed
+	$(BIN)/python benchmarks/evidence.py
+	$(BIN)/python benchmarks/ml_knn.py
+	$(BIN)/python benchmarks/reduction_speed.py dense
 
 clean:
 	rm -rf .venv dist
@@ -29,6 +39,6 @@ $(VENV)/has-cofault: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
 	@touch $@
 
-$(VENV)/has-test $(VENV)/has-lint: $(VENV)/has-%: pyproject.toml | $(BIN)/pip
+$(VENV)/has-test $(VENV)/has-lint $(VENV)/has-bench: $(VENV)/has-%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'
 	@touch $@
