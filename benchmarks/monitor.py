@@ -1,13 +1,12 @@
-"""Speed and memory of the monitor on 52 simulated channels, and the start-up of a command.
+"""Speed and memory of the monitor on 52 simulated channels.
 
-    python benchmarks/monitor.py [rows] [pipe] [memory] [start] [--rows N]
+    python benchmarks/monitor.py [rows] [pipe] [memory] [--rows N]
 
 Speeds are by CPU time. The pipe is timed as a whole process, start-up included, beside a script
 that parses the same lines and puts them through river's HalfSpaceTrees.
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import tempfile
@@ -17,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from timing import measure
 
 import cofault
 from cofault.live import Monitor
@@ -43,7 +43,6 @@ for count, row in enumerate(rows):
     if count < 500 or sys.argv[2] == "learning":
         trees.learn_one(row)
 """
-BARE_READ = "import sys, numpy, polars; polars.read_csv(sys.argv[1])"
 
 
 def plant(rows: int, seed: int, faults: dict[int, str], first: int = 0) -> pl.DataFrame:
@@ -75,15 +74,7 @@ def fit(path: Path) -> None:
 
 
 def cpu_seconds(*arguments: object, source: Path | None = None) -> float:
-    """Time a Python process, with `cat` piping the `source` into it."""
-    cat = source and subprocess.Popen(["cat", source], stdout=subprocess.PIPE)
-    quiet = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
-    command = [sys.executable, *map(str, arguments)]
-    process = subprocess.Popen(command, stdin=cat and cat.stdout, **quiet)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status or (cat and cat.wait()):
-        raise SystemExit(f"{arguments[:3]} failed")
-    return usage.ru_utime + usage.ru_stime
+    return measure(*arguments, source=source)[1]
 
 
 def one_at_a_time(model: Path, rows: int) -> None:
@@ -133,22 +124,8 @@ def memory(model: Path, rows: int) -> None:
                 print(f"| {first + piece:,} | {now} | {peak} | {size} |", flush=True)
 
 
-def start_up(model: Path, _: int) -> None:
-    plant(240, 1, {}).write_csv(path := model.with_name("short.csv"))
-    commands = {
-        "import NumPy and Polars, and read 240 rows": ("-c", BARE_READ, path),
-        "`diagnose`, 240 healthy rows": ("-m", "cofault", "diagnose", model, path),
-        "`--help`": ("-m", "cofault", "--help"),
-    }
-    trials = [[cpu_seconds(*command) for command in commands.values()] for _ in range(7)]
-    best = np.min(trials, axis=0)
-    print("| process | CPU seconds | ratio |\n|---|---|---|")
-    for name, seconds in zip(commands, best, strict=True):
-        print(f"| {name} | {seconds:.3f} | {seconds / best[0]:.2f} |")
-
-
 def main() -> None:
-    sections = {"rows": one_at_a_time, "pipe": through_a_pipe, "memory": memory, "start": start_up}
+    sections = {"rows": one_at_a_time, "pipe": through_a_pipe, "memory": memory}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", default=list(sections), help=", ".join(sections))
     parser.add_argument("--rows", type=int, default=500_000)

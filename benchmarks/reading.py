@@ -6,18 +6,13 @@ Each figure is the best of a few fresh processes, start-up included.
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
 from datetime import datetime
 from pathlib import Path
 
-POLARS = "import sys, numpy, polars; polars.read_csv(sys.argv[1])"
+from timing import COFAULT, POLARS, apart, best
+
 POLARS_WITH_DATES = POLARS[:-1] + ", try_parse_dates=True)"
-COFAULT = "import sys, cofault\nfor chunk in cofault.read(sys.argv[1]).chunks(): pass"
 
 # Channels, rows in a run (None for one run and no labels), and whether times are ISO stamps.
 SHAPES = {
@@ -45,16 +40,6 @@ def write(path: Path, rows: int, channels: int, run_rows: int | None, stamped: b
     table.write_csv(path, datetime_format="%Y-%m-%dT%H:%M:%S")
 
 
-def measure(*arguments: object) -> tuple[float, float, float]:
-    """Return the seconds, the CPU seconds and the peak megabytes of one Python process."""
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{arguments} failed")
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=float, default=500)
@@ -71,12 +56,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "clean.csv")
         for name, case in cases.items():
-            # In a process of its own, since a child's peak memory starts from its parent's.
-            with ProcessPoolExecutor(1) as pool:
-                pool.submit(write, path, *case).result()
+            apart(write, path, *case)
             scripts = (POLARS_WITH_DATES if case[-1] else POLARS, COFAULT)
-            trials = [[measure("-c", s, path) for s in scripts] for _ in range(arguments.repeats)]
-            theirs, ours = (list(map(min, *side, side[0])) for side in zip(*trials, strict=True))
+            theirs, ours = best(arguments.repeats, *(("-c", script, path) for script in scripts))
             size = path.stat().st_size / 1e6
             times = f"{theirs[0]:.2f} | {ours[0]:.2f} | {ours[0] / theirs[0]:.2f}"
             costs = f"{ours[1] / theirs[1]:.2f} | {ours[2]:.0f}"

@@ -9,13 +9,11 @@ comes from fresh processes, start-up included. `long` needs the gigabytes free i
 import argparse
 import tempfile
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from reading import COFAULT, measure
+from timing import COFAULT, POLARS, apart, best, heading, measure, row
 
-POLARS = "import sys, numpy, polars\nfor path in sys.argv[1:]: polars.read_csv(path)"
 BYTES_A_VALUE = 8.4
 
 
@@ -58,9 +56,7 @@ def write(path: Path, rows: int, channels: int, run_rows: int = 0, seed: int = 0
 
 
 def made(path: Path, *shape: int) -> Path:
-    # In a process of its own, since a child's peak memory starts from its parent's.
-    with ProcessPoolExecutor(1) as pool:
-        pool.submit(write, path, *shape).result()
+    apart(write, path, *shape)
     return path
 
 
@@ -69,22 +65,6 @@ def fitted(folder: Path, rows: int, channels: int, run_rows: int = 0) -> Path:
     history = made(folder / "history.csv", rows, channels, run_rows, 1)
     measure("-m", "cofault", "fit", history, "-o", model)
     return model
-
-
-def best(repeats: int, *commands: tuple[object, ...]) -> list[list[float]]:
-    """Return the least of each figure for each command. They take turns, to share the noise."""
-    trials = [[measure(*command) for command in commands] for _ in range(repeats)]
-    return [[*map(min, *own, own[0])] for own in zip(*trials, strict=True)]
-
-
-def row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def heading(*cells: str) -> None:
-    print()
-    row(*cells)
-    print("|---" * len(cells) + "|")
 
 
 def long(folder: Path, gigabytes: float) -> None:
