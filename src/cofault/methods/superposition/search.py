@@ -104,7 +104,8 @@ class _Search:
         if len(claim) >= MOST_AT_ONCE:
             return []
         named = set().union(*(self._faults[part.pattern] for part in claim))
-        free = (at for at, faults in enumerate(self._faults) if not faults & named)
+        free = [at for at, faults in enumerate(self._faults) if not faults & named]
+        free = list(self._evidence.promising(claim, free))
         return [claim | {Part(at, severity or self._evidence.entry)} for at in free]
 
     def _tuned(self, claim: Claim) -> Claim:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import combinations, cycle, islice
 from typing import TypeAlias
 
@@ -47,27 +48,46 @@ def best_learner(
 ) -> tuple[Learner, list[Trial]]:
     """Return the learner that names most sums exactly, the earlier on a tie, and its trials.
 
-    All face the same sums, and one that falls far behind is dropped.
+    All face the same sums. Only the one with the fewest errors so far goes on, so the first to
+    finish has won. One that falls far behind on the same sums is dropped.
     """
+    kept, tasks = _plan(examples, period)
     results: dict[Learner, list[Trial]] = {learner: [] for learner in learners}
+
+    @cache
+    def library(learner: Learner, fold: int) -> Library:
+        return learner(replace(examples, faulty=kept[fold]))
+
+    while True:
+        learner, trials = min(results.items(), key=lambda result: _errors(result[1]))
+        if len(trials) == len(tasks):
+            return learner, trials
+        progress("trying the signatures", max(map(len, results.values())) / len(tasks))
+        fold, draw, place = tasks[len(trials)]
+        trials.append(_try(library(learner, fold), examples, draw, period, place))
+        as_far = (own[: len(trials)] for own in results.values() if len(own) >= len(trials))
+        fewest = min(map(_errors, as_far))
+        if _errors(trials) > fewest + 4 + 2 * fewest**0.5:
+            del results[learner]
+
+
+def _plan(
+    examples: Examples, period: int
+) -> tuple[list[Sequence[Sequence[Example]]], list[tuple[int, _Draw, float]]]:
+    """Return the examples that each fold keeps, and for each trial its fold, sum and place."""
     rng = np.random.default_rng(0)
     singles = [at for at, faults in enumerate(examples.patterns) if len(faults) == 1]
     pairs = cycle(rng.permutation(list(combinations(singles, 2))).tolist())
+    kept: list[Sequence[Sequence[Example]]] = []
+    tasks = []
     for fold in range(FOLDS):
-        kept, held = zip(*(_split(own, fold, period) for own in examples.faulty), strict=True)
-        libraries = {learner: learner(replace(examples, faulty=kept)) for learner in results}
+        own, held = zip(*(_split(own, fold, period) for own in examples.faulty), strict=True)
+        kept.append(own)
         sums = list(islice(pairs, PAIRS))
         sums += [rng.permutation(singles)[:3].tolist() for _ in range(TRIPLES) if len(singles) > 2]
         draws = list(_draws(held, sums, rng))
-        for number, at in enumerate(rng.permutation(len(draws))):
-            progress("trying the signatures", (fold + number / len(draws)) / FOLDS)
-            place = rng.random()
-            for learner, trials in results.items():
-                trials.append(_try(libraries[learner], examples, draws[at], period, place))
-            fewest = min(map(_errors, results.values()))
-            tolerated = fewest + 4 + 2 * fewest**0.5
-            results = {key: own for key, own in results.items() if _errors(own) <= tolerated}
-    return min(results.items(), key=lambda result: _errors(result[1]))
+        tasks += [(fold, draws[at], rng.random()) for at in rng.permutation(len(draws))]
+    return kept, tasks
 
 
 def _errors(trials: Sequence[Trial]) -> int:

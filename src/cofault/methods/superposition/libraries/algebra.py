@@ -17,20 +17,26 @@ def whitener(covariance: Floats) -> Floats:
     return np.linalg.inv(np.linalg.cholesky(covariance)).swapaxes(-1, -2)
 
 
-def distance(errors: Floats, covariance: Floats) -> tuple[Floats, Floats]:
-    """Return the squared Mahalanobis length of each error, and each log determinant.
+def distances(errors: Floats, covariance: Floats) -> tuple[Floats, Floats]:
+    """Return the squared Mahalanobis lengths of some errors, and the log determinant.
 
-    Factoring the covariance with the error as a border solves the triangular system on the way,
-    for which NumPy has no routine.
+    The shapes are (..., errors, size) and (..., size, size). Factoring the covariance with the
+    errors as a border solves the triangular system on the way, for which NumPy has no routine.
     """
-    size = errors.shape[-1]
-    bordered = np.empty((*errors.shape[:-1], size + 1, size + 1))
+    *stack, count, size = errors.shape
+    bordered = np.empty((*stack, size + count, size + count))
     bordered[..., :size, :size] = covariance
-    bordered[..., size, :size] = bordered[..., :size, size] = errors
-    bordered[..., size, size] = 1e300
+    bordered[..., size:, :size], bordered[..., :size, size:] = errors, errors.swapaxes(-1, -2)
+    bordered[..., size:, size:] = 1e300 * np.eye(count)
     factor = np.linalg.cholesky(bordered)
     diagonal = np.diagonal(factor, axis1=-2, axis2=-1)[..., :size]
-    return (factor[..., size, :size] ** 2).sum(axis=-1), 2 * np.log(diagonal).sum(axis=-1)
+    return (factor[..., size:, :size] ** 2).sum(axis=-1), 2 * np.log(diagonal).sum(axis=-1)
+
+
+def distance(errors: Floats, covariance: Floats) -> tuple[Floats, Floats]:
+    """The same, for one error with each covariance."""
+    lengths, volumes = distances(errors[..., None, :], covariance)
+    return lengths[..., 0], volumes
 
 
 def relative_axes(covariance: Floats, background: Floats) -> tuple[Floats, Floats]:

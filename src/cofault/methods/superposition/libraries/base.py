@@ -117,6 +117,9 @@ class Evidence(Protocol):
     def losses(self, claims: Sequence[Claim]) -> Floats:
         """Return how badly each claim fits, in units of the price of one name."""
 
+    def promising(self, claim: Claim, patterns: Sequence[int]) -> Sequence[int]:
+        """Return those of the patterns that are worth trying as an addition to a claim."""
+
     def doubt(self, claim: Claim, part: Part, gain: float) -> float:
         """Return more than 1 if the part's own signature is not there, whatever it gains."""
 

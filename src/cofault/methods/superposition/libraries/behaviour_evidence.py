@@ -120,6 +120,9 @@ class BehaviourEvidence:
         oddness = [sum(np.log(part.severity) ** 2 for part in sorted(claim)) for claim in claims]
         return np.asarray((shape + level + SEVERITY_COST * np.array(oddness)) / PRICE)
 
+    def promising(self, claim: Claim, patterns: Sequence[int]) -> Sequence[int]:
+        return patterns
+
     def doubt(self, claim: Claim, part: Part, gain: float) -> float:
         """Look only where this fault stands out from noise and the rest of the claim.
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cofault.methods.superposition.libraries.algebra import (
-    distance,
+    distances,
     fill_gaps,
     outlier_odds,
     whitener,
@@ -21,6 +21,8 @@ from cofault.types import Floats, Ints
 
 ROWS_AVERAGED = 4
 SNAPSHOTS_JUDGED = 8
+MOST_TRIED = 5
+"""Of many patterns, only so many are fitted tile by tile: those whose broad tiles help most."""
 PRICE = 1.5
 """What a name must gain for each snapshot, in twice the log likelihood."""
 TAIL = 6.0
@@ -167,28 +169,49 @@ class SnapshotEvidence:
         return self._fits[claim]
 
     def _best_sums(self, tiles: list[Tiles], noise: Floats, cost: float, sweeps: int) -> _Fit:
-        """Choose each pattern's tile in turn, given the others, for every snapshot at once."""
+        """Choose each pattern's tile in turn, given the others, for every snapshot at once.
+
+        For as long as all snapshots choose alike, they share one sum.
+        """
         count = len(self._snapshots)
-        chosen, noises = np.zeros((len(tiles), count), int), np.tile(noise, (count, 1, 1))
-        means = sum((one.means[0] for one in tiles), np.zeros((count, self._size)))
-        spreads = sum((one.spreads[0] for one in tiles), noises)
-        costs = sum((one.costs[0] for one in tiles), np.full(count, cost))
-        losses = None if tiles else self._losses(means, spreads, costs)[None]
+        chosen = [np.zeros(1, int)] * len(tiles)
+        means = sum((one.means[0] for one in tiles), np.zeros((1, self._size)))
+        spreads = sum((one.spreads[0] for one in tiles), noise[None])
+        costs = sum((one.costs[0] for one in tiles), np.full(1, cost))
+        losses = None if tiles else self._losses(means[None], spreads[None], costs)
         for at in np.argsort([-np.trace(one.spreads[0]) for one in tiles]).tolist() * sweeps:
             one, now = tiles[at], chosen[at]
             all_means = means - one.means[now] + one.means[:, None]
             all_spreads = spreads - one.spreads[now] + one.spreads[:, None]
             all_costs = costs - one.costs[now] + one.costs[:, None]
             losses = self._losses(all_means, all_spreads, all_costs)
-            chosen[at] = losses.argmin(axis=0)
-            best = chosen[at], np.arange(count)
+            now = losses.argmin(axis=0)
+            chosen[at] = now[:1] if len(means) == 1 and (now == now[0]).all() else now
+            best = chosen[at], np.arange(len(means))
             means, spreads, costs = all_means[best], all_spreads[best], all_costs[best]
         assert losses is not None
-        return _Fit(losses.min(axis=0), means, spreads, chosen.T, noises)
+        choices = np.array([np.resize(own, count) for own in chosen], int).reshape(-1, count).T
+        sums = (own.repeat(count // len(own), axis=0) for own in (means, spreads, noise[None]))
+        means, spreads, noises = sums
+        return _Fit(losses.min(axis=0), means, spreads, choices, noises)
 
     def _losses(self, means: Floats, spreads: Floats, costs: Floats) -> Floats:
-        misses, volumes = distance(self._snapshots - means, spreads)
-        return np.asarray(volumes + self._tails(misses) + self._size * costs)
+        """Take (options, sums, ...), with one sum for all snapshots or for each."""
+        errors = (self._snapshots - means).reshape(*means.shape[:2], -1, self._size)
+        misses, volumes = distances(errors, spreads)
+        return np.asarray(
+            volumes + self._tails(misses).reshape(len(means), -1) + self._size * costs
+        )
+
+    def promising(self, claim: Claim, patterns: Sequence[int]) -> Sequence[int]:
+        if len(patterns) <= MOST_TRIED:
+            return patterns
+        tiles, others = [self._library.tiles[at].broad for at in patterns], self._tiles(claim)
+        means = np.concatenate([one.means for one in tiles]) + sum(o.means[0] for o in others)
+        spreads = np.concatenate([one.spreads for one in tiles]) + sum(o.spreads[0] for o in others)
+        losses = self._losses(means[:, None], (spreads + self._noise)[:, None], np.zeros(1))
+        best = losses.reshape(len(tiles), 2, -1).min(axis=1).mean(axis=1).argsort(kind="stable")
+        return [patterns[at] for at in sorted(best[:MOST_TRIED])]
 
     def _tails(self, misses: Floats) -> Floats:
         return np.asarray((TAIL + self._size) * np.log1p(misses / TAIL))
