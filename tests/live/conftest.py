@@ -1,6 +1,6 @@
 import pytest
 from live.rig import Process
-from methods.test_invariants import fitted
+from methods.tanks import fitted
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ from dataclasses import replace
 import polars as pl
 import pytest
 from live.rig import PATIENCE, diagnosed, final
-from methods.test_invariants import EVENTFUL, PASSES
+from methods.tanks import EVENTFUL, PASSES
 
 from cofault.cli.status import view
 from cofault.live.ledger import Ledger

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from live.rig import Bench, diagnosed, final
-from methods.test_invariants import EVENTFUL, fitted, run
+from methods.tanks import EVENTFUL, fitted, run
 
 from cofault.live import Monitor
 from cofault.methods import METHODS

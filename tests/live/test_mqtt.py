@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from live.mosquitto import PROGRAM, Mosquitto, Peer
 from live.rig import PATIENCE, diagnosed, final
-from methods.test_invariants import EVENTFUL, SENSORS, run
+from methods.tanks import EVENTFUL, SENSORS, run
 
 from cofault.live.sources.mqtt import PASSWORD, USERNAME
 

@@ -3,7 +3,7 @@
 import polars as pl
 import pytest
 from live.rig import diagnosed, final, through
-from methods.test_invariants import run
+from methods.tanks import run
 
 PASS = run("left_high", rows=300)
 OTHER = run("right_low", seed=5, rows=300)

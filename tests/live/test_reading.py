@@ -9,7 +9,7 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from live.rig import Bench, diagnosed, final, through
-from methods.test_invariants import HISTORY, SENSORS, fit, fitted, run
+from methods.tanks import HISTORY, SENSORS, fit, fitted, run
 
 import cofault
 from cofault.errors import CofaultError, InputError

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 from live.rig import diagnosed, final
-from methods.test_invariants import EVENTFUL, HISTORY, fit
+from methods.tanks import EVENTFUL, HISTORY, fit
 
 import cofault
 from cofault.errors import CofaultError

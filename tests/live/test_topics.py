@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 from live.rig import Bench, diagnosed, final
-from methods.test_invariants import SENSORS, run
+from methods.tanks import SENSORS, run
 
 from cofault.live.sources.inbox import Inbox
 from cofault.live.sources.topics import Message, Topics

@@ -15,7 +15,7 @@ from cofault.methods.rowwise import (
     Rules,
     persistence_for,
 )
-from cofault.methods.rowwise.stillness import Stillness
+from cofault.methods.stillness import Stillness
 from cofault.telemetry.chunks import Channel, Clock, Rows
 from cofault.telemetry.training import Training, TrainingRun
 

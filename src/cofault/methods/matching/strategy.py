@@ -14,6 +14,7 @@ from cofault.methods.base import Tracker
 from cofault.methods.matching.examples import Example, cut_examples
 from cofault.methods.matching.normal import Normal, evenly
 from cofault.methods.matching.windows import Window
+from cofault.methods.stillness import frozen_after
 from cofault.telemetry.chunks import Channel, Clock
 from cofault.telemetry.training import Training
 from cofault.types import Floats, Progress, part_of
@@ -66,6 +67,7 @@ class Strategy(ABC):
     """A method that compares the channels of a window with those of each known fault."""
 
     lookout: Lookout
+    frozen_after: Floats
     normal: Normal
     faults: tuple[KnownFault, ...]
 
@@ -99,7 +101,7 @@ class Strategy(ABC):
             if found
         }
         faulty = [example.window.residuals for found in examples.values() for example in found]
-        blank = cls(lookout, Normal.learn(healthy, faulty), ())
+        blank = cls(lookout, frozen_after(training), Normal.learn(healthy, faulty), ())
         for at, (name, found) in enumerate(examples.items()):
             progress("finding the channels of each fault", 0.5 + 0.25 * at / len(examples))
             examples[name] = [replace(e, channels=blank.channels_of(e.window)) for e in found]

@@ -4,11 +4,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from cofault.episodes import Seen
 from cofault.findings import ChannelEvidence, Finding, Time, time_to_json
 from cofault.methods.base import Outcome
 from cofault.methods.matching.normal import filled
 from cofault.methods.matching.strategy import jaccard
 from cofault.methods.matching.windows import Window, WindowFinder
+from cofault.methods.stillness import FROZEN, Stillness
+from cofault.methods.telling import remarks
 from cofault.telemetry.chunks import Channel, Clock, Rows
 
 if TYPE_CHECKING:
@@ -50,13 +53,13 @@ class MatchingTracker:
     def __init__(self, strategy: "Strategy", channels: tuple[Channel, ...], clock: Clock) -> None:
         self._strategy, self._channels, self._clock = strategy, channels, clock
         self._watch = strategy.lookout.watch(channels, clock)
-        self._finder = WindowFinder()
+        self._finder, self._stillness = WindowFinder(), Stillness(len(channels))
         self._matched: list[_Matched] = []
         self._draft: _Matched | None = None
         self._next_draft = _FIRST_DRAFT
 
     def feed(self, rows: Rows) -> None:
-        self._record(self._finder.feed(self._watch.feed(rows)))
+        self._follow(self._watch.feed(rows))
 
     def take_settled(self) -> tuple[Finding, ...]:
         matched, self._matched = self._matched, []
@@ -70,11 +73,22 @@ class MatchingTracker:
 
     def finish(self) -> Outcome:
         watch = self._watch
-        self._record(self._finder.feed(watch.finish()))
+        self._follow(watch.finish())
         self._record(self._finder.finish())
         found = (w for w in self._matched if not watch.findings.keys().isdisjoint(w.episodes))
         notes = (*watch.notes, *(window.note for window in found if window.note))
-        return Outcome(_explained(self._matched, watch.findings), watch.conclusive, notes)
+        still = self._stillness.longest >= self._strategy.frozen_after
+        frozen = [
+            self._channels[at].name for at in self._strategy.lookout.health.watched if still[at]
+        ]
+        findings = _explained(self._matched, watch.findings)
+        return Outcome(
+            findings, watch.conclusive and not frozen, (*notes, *remarks({FROZEN: frozen}))
+        )
+
+    def _follow(self, seen: Seen) -> None:
+        self._stillness.add(seen.observed)
+        self._record(self._finder.feed(seen))
 
     def _record(self, windows: Iterable[tuple[Window, list[int]]]) -> None:
         for window, episodes in windows:

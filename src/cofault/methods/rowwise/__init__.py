@@ -36,8 +36,8 @@ from cofault.methods.rowwise.baseline import RowBaseline
 from cofault.methods.rowwise.blocks import bounded, claims_of
 from cofault.methods.rowwise.claims import Cause, Claims, Judge, Rules
 from cofault.methods.rowwise.persistence import persistence_for
-from cofault.methods.rowwise.stillness import frozen_after
 from cofault.methods.rowwise.tracker import RowTracker
+from cofault.methods.stillness import frozen_after
 
 __all__ = [
     "Cause",

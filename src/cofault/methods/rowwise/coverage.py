@@ -6,7 +6,7 @@ import numpy as np
 
 from cofault.episodes.coverage import FEWEST_ROWS
 from cofault.methods.rowwise.claims import Claims, Rules
-from cofault.methods.rowwise.stillness import Stillness
+from cofault.methods.stillness import FROZEN, Stillness
 from cofault.methods.telling import remarks
 from cofault.telemetry.chunks import Channel, Rows
 from cofault.types import Bools
@@ -54,7 +54,7 @@ class Coverage:
         warnings = {"far outside the range seen in health": named(self._strayed)}
         if rules.frozen_after is not None:
             frozen = self._stillness.longest >= rules.frozen_after
-            warnings["frozen for far longer than ever in health"] = named(frozen)
+            warnings[FROZEN] = named(frozen)
         doubted = any(warnings.values()) or self._doubts.total() >= rules.persistence
         enough = bool(self._known[watched].mean() >= _ENOUGH * self._rows)
         return enough and not doubted, (*notes, *remarks(warnings))

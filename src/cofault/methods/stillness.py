@@ -9,6 +9,7 @@ from cofault.methods.cutting import healthy_stretches
 from cofault.telemetry.training import Training
 from cofault.types import Floats
 
+FROZEN = "frozen for far longer than ever in health"
 _LEEWAY = 4
 
 
