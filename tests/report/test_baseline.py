@@ -7,7 +7,6 @@ import pytest
 from episodes.rigs import channels_of, learn, rows_of, watched
 
 from cofault.episodes.baseline import usual
-from cofault.telemetry.chunks import Clock
 
 EVERY = np.arange(3)
 
@@ -24,7 +23,7 @@ def commanded(rng, rows=803):
 
 
 def followed(lookout, values, cuts=()):
-    baseline, rows = lookout.baseline(channels_of(3), Clock()), rows_of(values)
+    baseline, rows = lookout.baseline(channels_of(3)), rows_of(values)
     seen = [baseline.feed(rows[a:b]) for a, b in pairwise([0, *cuts, len(values)])]
     return baseline, [*seen, baseline.finish()]
 

@@ -54,7 +54,7 @@ class WatchedBaseline:
         Whether a channel moves between two levels, so that it seldom reads its usual value.
     """
 
-    def __init__(self, health: Health, watch: object, channel_count: int) -> None:
+    def __init__(self, health: Health, channel_count: int) -> None:
         self._health, self._stream = health, Stream(health, (Channel(""),) * channel_count)
         self._fed = self._seen = 0
         self._place = np.zeros(channel_count, int)

@@ -59,7 +59,8 @@ class Lookout:
         if blind := [name for name in diagnosed if name not in seen]:
             notes.append(f"too few healthy values to watch these channels: {listing(blind)}")
         if health.cycle:
-            notes.append(f"the healthy data repeats every {health.cycle.period} rows")
+            daily = ", by the time of day" * (health.cycle.at_midnight is not None)
+            notes.append(f"the healthy data repeats every {health.cycle.period} rows{daily}")
         return cls(health, tuning), Lessons(smallest_shifts=seen, notes=tuple(notes))
 
     def watch(
@@ -68,8 +69,8 @@ class Lookout:
         """Begin a run. Without a `guard`, a broken sensor is an episode like any other."""
         return Watch(self.health, self.tuning, channels, clock, guard)
 
-    def baseline(self, channels: tuple[Channel, ...], clock: Clock) -> Baseline:
-        return WatchedBaseline(self.health, self.watch(channels, clock), len(channels))
+    def baseline(self, channels: tuple[Channel, ...]) -> Baseline:
+        return WatchedBaseline(self.health, len(channels))
 
 
 def _describe(suspect: Suspect, record: Record, training: Training) -> str:

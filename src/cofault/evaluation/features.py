@@ -64,7 +64,7 @@ class Features:
     def learn(cls, training: Training, lookout: Lookout) -> tuple["Features", Floats, Bools]:
         """Return the features, and each training example's values and faults."""
         runs = [
-            (Watched.unjudged(lookout.baseline(training.channels, run.clock), run.rows), run)
+            (Watched.unjudged(lookout.baseline(training.channels), run.rows), run)
             for run in training.runs
         ]
         healthy = [seen.residuals[rows] for seen, run in runs for rows in stretches(run.healthy)]

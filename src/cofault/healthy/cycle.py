@@ -1,4 +1,4 @@
-"""A repeating cycle: finding its period, and a row's place in it."""
+"""A repeating cycle: finding its period, and matching rows to it."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -13,6 +13,8 @@ LONGEST_PERIOD = 2048
 _FEWEST_CYCLES = 5
 _LAGS = (1, 4, 16, 64)
 _PLAIN_SHARE, _CLEARLY_MORE = 0.7, 0.1
+_NEAR_A_DAY = 0.02
+_CONVINCING = 0.4
 
 
 @dataclass(frozen=True)
@@ -27,35 +29,39 @@ class Cycle:
         The mean scaled change at each phase.
     lag
         The rows over which a change is taken.
+    at_midnight
+        The phase then, if the cycle is daily and keeps to the clock.
     """
 
     scale: Floats
     beat: Floats
     lag: int
+    at_midnight: float | None = None
 
     @property
     def period(self) -> int:
         return len(self.beat)
 
     @classmethod
-    def find(cls, stretches: list[Floats], least_share: float) -> Self | None:
+    def find(cls, stretches: list[Floats], least_share: float, day: int) -> Self | None:
         """Return the cycle whose phase explains `least_share` of the changes, if there is one.
 
-        Either each stretch is one cycle, or the stretches repeat within themselves.
+        Either each stretch is one cycle, or the stretches repeat within themselves. A period
+        near the rows of a `day` is taken to be that.
         """
         scale = _usual_change(stretches, 1)
         changes = [_changes(stretch, scale, 1) for stretch in stretches]
         usual_length = int(np.bincount([len(stretch) for stretch in stretches]).argmax())
         best, needed = None, least_share
-        for period in (_repeat_length(changes, least_share), usual_length):
+        for period in (_repeat_length(changes, least_share, day), usual_length):
             beat, share = _beat(changes, period)
             # One channel may ripple faster than the whole plant repeats, and explain a part.
             if share > needed:
                 best, needed = cls(scale, beat, 1), share + _CLEARLY_MORE
-        return best or cls._find_in_some_channels(stretches)
+        return best or cls._find_in_some_channels(stretches, day)
 
     @classmethod
-    def _find_in_some_channels(cls, stretches: list[Floats]) -> Self | None:
+    def _find_in_some_channels(cls, stretches: list[Floats], day: int) -> Self | None:
         """Find a cycle that few channels follow, or one too smooth to show from row to row."""
         best, needed = None, _PLAIN_SHARE
         for lag in _LAGS:
@@ -67,7 +73,7 @@ class Cycle:
                 continue
             scale = np.where(repeating, scale, np.inf)
             changes = [_changes(stretch, scale, lag) for stretch in stretches]
-            period = _repeat_length(changes, _CLEARLY_MORE)
+            period = _repeat_length(changes, _CLEARLY_MORE, day)
             beat, share = _beat(changes, period)
             if period >= 4 * lag and share > needed:
                 best, needed = cls(scale, beat, lag), share + _CLEARLY_MORE / 2
@@ -75,34 +81,20 @@ class Cycle:
 
     def lock(self, rows: Floats) -> Ints:
         """Return the phases of up to one period of consecutive rows."""
-        changes = _changes(
-            rows, self.scale, self.lag, wrap=self.lag > 1 and len(rows) == self.period
-        )
-        first = _best_phase(changes, self.beat)
-        return (first + np.arange(len(rows))) % self.period
+        return (_best_phase(self._changes_in(rows), self.beat) + np.arange(len(rows))) % self.period
 
+    def corrected(self, rows: Floats, first: int) -> int:
+        """Return the first phase of one period of rows: `first`, unless they plainly say otherwise.
 
-class Phaser:
-    """Gives the rows of one run their phases. It locks on afresh in each cycle, so the phase may
-    slip, and so it holds back up to one period of rows."""
+        So the phase holds when the channels that carry the cycle break.
+        """
+        changes = self._changes_in(rows)
+        best = _best_phase(changes, self.beat)
+        shown = (changes * np.roll(self.beat, -best, axis=0)).sum()
+        return best if shown > _CONVINCING * (self.beat**2).sum() else first
 
-    def __init__(self, cycle: Cycle) -> None:
-        self._cycle = cycle
-        self._rows: Floats = np.empty((0, len(cycle.scale)))
-        self._done = 0
-
-    def feed(self, rows: Floats, last: bool) -> Ints:
-        """Return the phases of as many further rows as can be told."""
-        period = self._cycle.period
-        rows = np.concatenate([self._rows, rows])
-        phases = [np.empty(0, int)]
-        while len(rows) - self._done >= period or (last and len(rows) > self._done):
-            stop = min(self._done + period, len(rows))
-            phases.append(self._cycle.lock(rows[max(stop - period, 0) : stop])[self._done - stop :])
-            self._done = stop
-        spare = max(self._done - period, 0)
-        self._rows, self._done = rows[spare:].copy(), self._done - spare
-        return np.concatenate(phases)
+    def _changes_in(self, rows: Floats) -> Floats:
+        return _changes(rows, self.scale, self.lag, wrap=self.lag > 1 and len(rows) == self.period)
 
 
 @dataclass(frozen=True)
@@ -182,7 +174,7 @@ def _likeness(changes: list[Floats]) -> Floats:
     return np.asarray(products / np.maximum(pairs, 1))
 
 
-def _repeat_length(changes: list[Floats], least_share: float) -> int:
+def _repeat_length(changes: list[Floats], least_share: float, day: int) -> int:
     """Return the shortest lag at which the changes repeat about as well as at any, or 0."""
     likeness = _likeness(changes).sum(axis=1)
     # A smooth signal is like itself at short lags, so look only past its first unlikeness.
@@ -192,4 +184,5 @@ def _repeat_length(changes: list[Floats], least_share: float) -> int:
         return 0
     first = int((later >= (1 - least_share) * best).argmax())
     lobe = later[first:][: int((np.append(later[first:], -1) < best / 2).argmax()) or 1]
-    return unlike + first + int(lobe.argmax())
+    period = unlike + first + int(lobe.argmax())
+    return day if abs(period - day) < _NEAR_A_DAY * day else period

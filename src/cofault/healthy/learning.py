@@ -16,11 +16,12 @@ from cofault.healthy.columns import (
     shared_variance,
     zero_filled,
 )
-from cofault.healthy.cycle import Cycle, Phaser
+from cofault.healthy.cycle import Cycle
 from cofault.healthy.expectation import Expectation
 from cofault.healthy.filters import with_blank_past
 from cofault.healthy.health import Health
 from cofault.healthy.limits import Calibration
+from cofault.healthy.phases import UNKNOWN, find_cycle
 from cofault.healthy.record import Record, rows_since
 from cofault.healthy.suspects import Suspect, find_glitches, find_suspects
 from cofault.healthy.switches import Shade, find_divides
@@ -109,11 +110,9 @@ class _Fit:
         cls, training: Training, record: Record, values: Floats, watched: Ints, tuning: Tuning
     ) -> Self:
         age = record.age
-        parts = [values[stretch] for stretch in record.stretches]
-        cycle, phases = Cycle.find(parts, tuning.cycle_share), np.zeros(len(values), int)
+        cycle, phases = find_cycle(record, values, tuning.cycle_share)
         if cycle:
-            for stretch in record.stretches:
-                phases[stretch] = Phaser(cycle).feed(values[stretch], last=True)
+            values, phases = np.where(phases[:, None] == UNKNOWN, np.nan, values), phases.clip(0)
 
         texts = np.array([bool(channel.states) for channel in training.channels])
         inputs = Inputs.learn(values, age, training.inputs, texts)

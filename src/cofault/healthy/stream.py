@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from cofault.healthy.cycle import Phaser
 from cofault.healthy.health import Health
+from cofault.healthy.phases import UNKNOWN, Phaser
 from cofault.healthy.record import LARGEST, after_gaps, rows_since
 from cofault.healthy.tuning import LOOKBACK, TICK
 from cofault.telemetry.chunks import Channel
@@ -27,7 +27,7 @@ class Reading:
     checked
         False in a mode never seen, and while the plant settles after a command.
     unfamiliar
-        True in a mode never seen.
+        True in a mode never seen, and at an unknown place in the cycle.
     residuals : (rows, watched)
     signals : (rows, signals)
         Centred on their healthy means.
@@ -62,7 +62,7 @@ class Stream:
     def __init__(self, health: Health, channels: tuple[Channel, ...]) -> None:
         self._health = health
         self._texts = [at for at, channel in enumerate(channels) if channel.states]
-        self._phaser = Phaser(health.cycle) if health.cycle else None
+        self._phaser = Phaser(health.cycle, health.step) if health.cycle else None
         self._times: Floats = np.empty(0)
         self._values: Floats = np.empty((0, len(channels)))
         self._phases: Ints = np.empty(0, int)
@@ -76,9 +76,8 @@ class Stream:
         self._times = np.concatenate([self._times, times])
         values = np.clip(values, -LARGEST, LARGEST)
         self._values = np.concatenate([self._values, values]) if len(self._values) else values
-        phases = (
-            self._phaser.feed(values, last=False) if self._phaser else np.zeros(len(times), int)
-        )
+        phaser = self._phaser
+        phases = phaser.feed(times, values, last=False) if phaser else np.zeros(len(times), int)
         self._phases = np.concatenate([self._phases, phases])
         return self._release(len(self._phases) // TICK * TICK)
 
@@ -91,7 +90,8 @@ class Stream:
         if not self.held:
             return iter(())
         if self._phaser:
-            self._phases = np.append(self._phases, self._phaser.feed(self._values[:0], last=True))
+            rest = self._phaser.feed(self._times[:0], self._values[:0], last=True)
+            self._phases = np.append(self._phases, rest)
         blanks = -self.held % TICK
         self._times = np.append(self._times, np.full(blanks, self._times[-1]))
         self._values = np.vstack([self._values, np.full((blanks, self._values.shape[1]), np.nan)])
@@ -107,7 +107,9 @@ class Stream:
 
     def _read(self, times: Floats, values: Floats, phases: Ints) -> Reading:
         health = self._health
+        placed, phases = phases != UNKNOWN, np.maximum(phases, 0)
         expected, departures, familiar = health.expectation.compare(values, phases)
+        departures[~placed], familiar = np.nan, familiar & placed
         for column in self._texts:
             departures[values[:, column] < 0, column] = -np.inf
         if len(health.watched) < values.shape[1]:

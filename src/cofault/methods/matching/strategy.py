@@ -89,7 +89,7 @@ class Strategy(ABC):
         return MatchingTracker(self, channels, clock)
 
     def baseline(self, channels: tuple[Channel, ...], clock: Clock) -> Baseline:
-        return self.lookout.baseline(channels, clock)
+        return self.lookout.baseline(channels)
 
     @classmethod
     def learn(cls, training: Training, progress: Progress) -> tuple[Self, Lessons]:

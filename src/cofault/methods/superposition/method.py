@@ -61,7 +61,7 @@ class Superposition:
         return SuperpositionTracker(self.lookout.watch(channels, clock, guard), guard, follower)
 
     def baseline(self, channels: tuple[Channel, ...], clock: Clock) -> Baseline:
-        return self.lookout.baseline(channels, clock)
+        return self.lookout.baseline(channels)
 
     def _guard(self, channels: tuple[Channel, ...], clock: Clock) -> Guard:
         return Guard(self.habits, self.lookout.health, channels, clock, self.lookalikes.contested)
