@@ -76,7 +76,9 @@ class Examiner:
         if how.log:
             self.log = SharedLog(Telemetry((), how.options, self._placed(how.log)))
         xtce = how.options.xtce
-        self._options = replace(how.options, xtce=xtce and Path(folder, xtce))
+        self._options = replace(
+            how.options, xtce=xtce and Path(folder, xtce), known=model.layout.channels
+        )
         self._known = frozenset(stem(channel.name) for channel in model.layout.channels)
 
     @cached_property

@@ -50,7 +50,8 @@ class Model:
 
     def diagnose(self, data: Any, *, progress: Progress = no_progress) -> Diagnoses:
         """Name the faults in each run of `data`, which is anything that `cofault.read` takes."""
-        runs = groupby(announced(read(data).chunks(), progress), key=lambda chunk: chunk.run)
+        telemetry = read(data).knowing(self.layout.channels)
+        runs = groupby(announced(telemetry.chunks(), progress), key=lambda chunk: chunk.run)
         return Diagnoses(self.diagnose_run(run, chunks) for run, chunks in runs)
 
     def diagnose_run(self, run: Run, chunks: Iterable[Chunk]) -> Diagnosis:

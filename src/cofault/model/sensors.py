@@ -28,7 +28,8 @@ def beliefs(model: Model, data: Any) -> pl.DataFrame:
     null where a sensor is missing, has fewer than two others beside it, or its group is tied.
     """
     method, tables = _method_of(model), []
-    for run, chunks in groupby(read(data).chunks(), key=lambda chunk: chunk.run):
+    telemetry = read(data).knowing(model.layout.channels)
+    for run, chunks in groupby(telemetry.chunks(), key=lambda chunk: chunk.run):
         intake, recent = Intake(model.layout, run), Recent(method.pace)
         panels = [Panel(group, thorough=True) for group in method.groups]
         for rows in filter(len, map(intake.convert, chunks)):
@@ -64,7 +65,7 @@ def add_sensor(model: Model, data: Any, sensor: str, *, group: str | None = None
     group = method.groups[0].name if group is None and len(groups) == 1 else group
     if group not in groups:
         raise InputError(f"name the group that {sensor} joins, one of {listing(list(groups))}")
-    telemetry = read(data)
+    telemetry = read(data).knowing(layout.channels)
     runs = [(run, list(own)) for run, own in groupby(telemetry.chunks(), lambda c: c.run)]
     new = next((c for run, _ in runs for c in run.channels if c.name == sensor), None)
     if new is None or new.states:

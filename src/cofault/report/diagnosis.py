@@ -73,7 +73,7 @@ def of_diagnosis(
     unreadable
         The files that could not be diagnosed, as `cofault.fleet` lists them.
     """
-    telemetry = read(data)
+    telemetry = read(data).knowing(model.layout.channels)
     if diagnoses is None:
         diagnoses = model.diagnose(telemetry, progress=progress)
     # Only long names and notes, on a page that is full besides, need a second try.

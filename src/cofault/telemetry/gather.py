@@ -9,6 +9,7 @@ from cofault.errors import InputError
 from cofault.phrases import listing
 from cofault.telemetry.chunks import Channel, Chunk, Run
 from cofault.telemetry.columns.cells import state_key
+from cofault.telemetry.columns.mixed import are_readings
 from cofault.telemetry.intake import Intake
 from cofault.telemetry.layout import Layout
 from cofault.telemetry.matching import match, pair_names
@@ -40,7 +41,7 @@ def gather(
         _find(glob, [*columns, "run", "faults"], "column")
 
     channels = _channels(tables, set(matching(columns, inputs)), set(matching(columns, ignore)))
-    layout = _layout(channels, chunks)
+    layout = _layout(_measured_anywhere(channels, chunks), chunks)
     names = [channel.name for channel in layout.channels]
     layout = replace(layout, ignored=tuple(sorted(set(columns) - set(names))))
     causes = tuple(sorted({at for glob in inputs for at in _find(glob, names, "channel")}))
@@ -115,6 +116,18 @@ def _channels(tables: list[Run], wanted: set[str], unwanted: set[str]) -> tuple[
             unit = first.unit or channel.unit
             channels[pairs[at]] = Channel(first.name, unit, tuple(states) if first.states else ())
     return tuple(replace(c, states=tuple(sorted(c.states, key=state_key))) for c in channels)
+
+
+def _measured_anywhere(channels: tuple[Channel, ...], chunks: list[Chunk]) -> tuple[Channel, ...]:
+    """A channel with readings in one file is numeric, though another has only words for it."""
+    settled, names = list(channels), [channel.name for channel in channels]
+    for own in dict.fromkeys(chunk.run.channels for chunk in chunks):
+        for ours, theirs in pair_names(names, [channel.name for channel in own]).items():
+            if settled[ours].states and not own[theirs].states:
+                values = [c.values[:, theirs] for c in chunks if c.run.channels == own]
+                if are_readings(np.concatenate(values)):
+                    settled[ours] = own[theirs]
+    return tuple(settled)
 
 
 def _layout(channels: tuple[Channel, ...], chunks: list[Chunk]) -> Layout:

@@ -10,6 +10,7 @@ import numpy as np
 from cofault.phrases import listing
 from cofault.telemetry.chunks import Channel
 from cofault.telemetry.columns.cells import state_key
+from cofault.telemetry.columns.mixed import as_numbers
 from cofault.telemetry.names import key, stem
 from cofault.telemetry.units import conversion
 from cofault.types import Floats, Ints
@@ -63,12 +64,15 @@ def match(wanted: tuple[Channel, ...], found: tuple[Channel, ...]) -> Match:
         scale = (1.0, 0.0) if alike else conversion(theirs.unit, ours.unit)
         if ours.states:
             recode[at] = _state_map(ours.states, theirs.states)
-        elif theirs.states:
+        elif theirs.states and np.isnan(as_numbers(theirs.states)).all():
             notes.append(f"{ours.name} was not checked: it holds text where numbers were learnt")
             continue
         elif scale is None:
             notes.append(f"{ours.name} was not checked: {theirs.unit} is no form of {ours.unit}")
             continue
+        elif theirs.states:
+            recode[at] = _number_map(as_numbers(theirs.states) * scale[0] + scale[1])
+            notes.append(f"cells of {theirs.name} that are not numbers count as missing")
         elif scale != (1, 0):
             recode[at] = np.polynomial.Polynomial(scale[::-1])
             notes.append(f"{theirs.name} was converted from {theirs.unit} to {ours.unit}")
@@ -78,6 +82,11 @@ def match(wanted: tuple[Channel, ...], found: tuple[Channel, ...]) -> Match:
     extra = tuple(found[at].name for at in sorted(set(range(len(found))) - set(pairs.values())))
     same = not recode and np.array_equal(sources, np.arange(len(found)))
     return Match(None if same else sources, recode, tuple(notes), extra, int((sources >= 0).sum()))
+
+
+def _number_map(numbers: Floats) -> Callable[[Floats], Floats]:
+    """Map a run's codes to the numbers that its states spell."""
+    return lambda codes: np.append(numbers, np.nan)[np.nan_to_num(codes, nan=-1).astype(int)]
 
 
 def _state_map(ours: Sequence[str], theirs: Sequence[str]) -> Callable[[Floats], Floats]:

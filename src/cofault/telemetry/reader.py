@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from itertools import chain, groupby
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
 from cofault.errors import InputError
 from cofault.telemetry.block import Block, Recording
-from cofault.telemetry.chunks import Chunk, Labels, Run
+from cofault.telemetry.chunks import Channel, Chunk, Labels, Run
 from cofault.telemetry.columns.cells import clean, fault_set
 from cofault.telemetry.columns.plain import plain_frame
 from cofault.telemetry.columns.stamps import ORDERS
@@ -52,6 +52,10 @@ class Telemetry:
                         yield chunk
             if events:
                 events.check_all_matched()
+
+    def knowing(self, channels: tuple[Channel, ...]) -> Self:
+        """Return the same telemetry, to be read for a model that has these channels."""
+        return replace(self, options=replace(self.options, known=channels))
 
     def event_log(self, scratch: Scratch) -> EventLog | None:
         if self.log is None:

@@ -13,8 +13,8 @@ from cofault.errors import InputError
 from cofault.live.batch import Batch
 from cofault.phrases import listing
 from cofault.telemetry.block import Block
-from cofault.telemetry.chunks import Clock
-from cofault.telemetry.columns import lookalikes
+from cofault.telemetry.chunks import Channel, Clock
+from cofault.telemetry.columns import lookalikes, mixed
 from cofault.telemetry.columns.cells import Codes
 from cofault.telemetry.columns.parser import Columns, label_column, run_column
 from cofault.telemetry.columns.time_column import find_time
@@ -136,7 +136,7 @@ class Decoder:
         fresh = {
             name: cells.gather_every(len(cells) // _SAMPLE + 1)
             for name in frame.columns
-            if name in unsure and len(cells := frame[name].drop_nulls())
+            if name in unsure and len(cells := self._telling(frame[name].drop_nulls()))
         }
         if not fresh and (self._columns or not self._samples):
             return self._columns
@@ -147,10 +147,10 @@ class Decoder:
         padded = [cells.extend_constant(None, height - len(cells)) for cells in samples.values()]
         top = pl.DataFrame([*(pl.Series(name, [None] * height) for name in keys), *padded])
         own = Table.of(top, units)
-        own.decimal_comma = table.decimal_comma
+        own.decimal_comma, own.pivoted = table.decimal_comma, table.pivoted
         time = self._time and replace(self._time, columns=(keys[0],), parse=pl.Series.to_numpy)
         try:
-            columns = Columns(own, top, time, self._options)
+            columns = Columns(own, top, time, replace(self._options, known=self._as_named()))
         except NoTelemetryError:
             return self._columns
         self._columns, self._samples = columns, samples
@@ -161,6 +161,18 @@ class Decoder:
             if name not in (columns.states if self._layout.channels[at].states else columns.numbers)
         }
         return columns
+
+    def _as_named(self) -> tuple[Channel, ...]:
+        """Return the model's channels under the names that the stream has for them."""
+        return tuple(replace(self._layout.channels[at], name=n) for at, n in self._sources.items())
+
+    def _telling(self, cells: pl.Series) -> pl.Series:
+        """Return just the numbers of a numeric channel if it has any, lest a sample miss them."""
+        if cells.dtype != pl.String:
+            return cells
+        at = next((at for at, name in self._sources.items() if name == cells.name), None)
+        numeric = at is not None and not self._layout.channels[at].states
+        return numerals if numeric and len(numerals := mixed.numerals_in(cells)) else cells
 
     def _shows_a_comma(self, cells: pl.Series) -> bool:
         """Whether a column that began with whole numbers turns out to have decimal commas."""

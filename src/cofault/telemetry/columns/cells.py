@@ -23,6 +23,7 @@ _HEALTH = ("", "0", "false", "na", "none", "healthy", "normal", "nominal", "ok")
 _BLANK = r"|nan|null|n/a|<na>|nat|[-–—?]+|#(n/a|[a-z/0]+[!?]|#+)"
 _NO_NUMBER = rf"(?i)^({_BLANK}|na|none|nil|missing|no data|undefined|\.)$"
 _WORD = re.compile(r"(?i)(?!(inf|infinity|true|false)$)[a-z]\w*([ -][a-z]\w*)*")
+_INFINITE = r"(?i)^[-+−]?(inf|infinity|∞)$"
 _WORTH_POLARS = 2_000
 """For fewer cells, Python is done before Polars has planned the work."""
 _ESCAPES = re.compile(r"\x1b\[[\d;]*m|[\0-\x1f\x7f\u200b\ufeff]")
@@ -123,6 +124,7 @@ class Numerals:
     @classmethod
     def of(cls, sample: pl.Series, usual_mark: str | None, unit: str | None) -> "Numerals | None":
         """Study some cells that `written` returned. Return None if they are mostly words."""
+        sample = sample.filter(~sample.str.contains(_INFINITE))
         mark = decimal_mark([sample]) or usual_mark
         numbers, suffixes = _split(sample, mark or ".")
         counts = sorted(suffixes.filter(numbers.is_not_null()).drop_nulls().value_counts().rows())

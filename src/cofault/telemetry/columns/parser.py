@@ -1,7 +1,7 @@
 """What each column of a wide table is for, and how its cells become numbers."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 
 import numpy as np
@@ -12,7 +12,7 @@ from cofault.phrases import listing
 from cofault.telemetry import limits
 from cofault.telemetry.block import Block
 from cofault.telemetry.chunks import Channel
-from cofault.telemetry.columns import lookalikes
+from cofault.telemetry.columns import lookalikes, mixed
 from cofault.telemetry.columns.cells import (
     ENDLESS,
     Codes,
@@ -27,6 +27,7 @@ from cofault.telemetry.columns.cells import (
 from cofault.telemetry.columns.stamps import shape
 from cofault.telemetry.columns.times import TimeReader, keep_timed
 from cofault.telemetry.forms.table import NoTelemetryError, Table, dtypes, filled, pick
+from cofault.telemetry.matching import pair_names
 from cofault.telemetry.names import is_nameless, matching, named, split_unit
 from cofault.telemetry.options import Options
 from cofault.types import Bools, Floats, Ints
@@ -69,8 +70,14 @@ class Columns:
     """
 
     def __init__(
-        self, table: Table, top: pl.DataFrame, time: TimeReader | None, options: Options
+        self,
+        table: Table,
+        top: pl.DataFrame,
+        time: TimeReader | None,
+        options: Options,
+        measured: Collection[str] = (),
     ) -> None:
+        """The `measured` columns hold readings, whatever they begin with."""
         self.table, self.time, self._options = table, time, options
         self.run = run_column(table, options)
         self.label = label_column(table)
@@ -85,6 +92,9 @@ class Columns:
         self.ignored |= dict.fromkeys(matching(others, options.ignore), "left out on request")
         self.numbers: dict[str, Numerals] = {}
         self.states: dict[str, Codes[str]] = {}
+        pairs = pair_names([channel.name for channel in options.known], others)
+        self._known = {others[theirs]: options.known[ours] for ours, theirs in pairs.items()}
+        self._measured = {*measured, *(c for c, known in self._known.items() if not known.states)}
         self._study(top, [c for c in others if c not in self.ignored])
         self.names = [c for c in others if c in self.numbers or c in self.states]
         if not self.numbers and not (time and self.states):
@@ -110,14 +120,18 @@ class Columns:
         self._last_run = -1
         return filter(len, map(self._block, frames))
 
-    def _samples(self, top: pl.DataFrame, columns: list[str]) -> dict[str, pl.Series]:
+    def _samples(
+        self, top: pl.DataFrame, columns: list[str], *, numerals: bool = False
+    ) -> dict[str, pl.Series]:
         """Return the first cells of each column that has any, however far down they are."""
         samples: dict[str, pl.Series] = {}
         frames = iter([top])
         for _ in range(2):
             for frame in frames:
                 for cells in map(frame.get_column, columns):
-                    if cells.name not in samples and len(sample := self._sample(cells)):
+                    if cells.name in samples:
+                        continue
+                    if len(sample := self._sample(mixed.numerals_in(cells) if numerals else cells)):
                         samples[cells.name] = sample
             columns = [column for column in columns if column not in samples]
             frames = self.table.blocks(columns) if columns else iter(())
@@ -139,8 +153,13 @@ class Columns:
         """Tell each column's kind. Most are plainly numbers or states, and need no sample."""
         kinds, missing = dtypes(top), self._options.missing
         numeric = {c for c in filled(top) if _is_numbers(kinds[c])}
-        worded = {c for c in columns if c not in numeric and is_plainly_states(top[c], missing)}
-        samples = self._samples(top, [c for c in columns if c not in numeric and c not in worded])
+        unsure = [c for c in columns if c not in numeric]
+        samples = self._samples(top, [c for c in unsure if c in self._measured], numerals=True)
+        worded = {c for c in unsure if c not in samples and is_plainly_states(top[c], missing)}
+        samples |= self._samples(top, [c for c in unsure if c not in samples and c not in worded])
+        for name, sample in samples.items():
+            if sample.dtype == pl.String and self._may_be_readings(name, sample):
+                samples[name] = mixed.numerals_in(sample)
         times = {name for name, cells in samples.items() if shape(cells)}
         texts = [c for name, c in samples.items() if c.dtype == pl.String and name not in times]
         mark: str | None = "."
@@ -169,6 +188,10 @@ class Columns:
             else:
                 self.states[name] = Codes(self._state)
 
+    def _may_be_readings(self, name: str, cells: pl.Series) -> bool:
+        settled = name in self._known or name in self._measured
+        return not settled and mixed.holds_readings(cells)
+
     def _state(self, text: str) -> str | None:
         return state_key(text) if text and text not in self._options.missing else None
 
@@ -193,7 +216,7 @@ class Columns:
             frame, times = frame.filter(keep), times[keep]
             readings = readings.filter(keep) if readings.width else readings
 
-        if states := [self._to_states(frame[c]) for c in self.states if c in kinds]:
+        if states := self._to_states([frame[c] for c in self.states if c in kinds]):
             readings = readings.with_columns(states)
         values = self._matrix(readings) if readings.width else np.empty((len(times), 0))
         none = np.zeros(len(times), np.int32)
@@ -218,14 +241,22 @@ class Columns:
             unread[name] = (parsed[-1].is_null() & text.is_not_null()).to_numpy()
         return frame.with_columns(parsed) if parsed else frame, unread
 
-    def _to_states(self, cells: pl.Series) -> pl.Series:
-        states = self.states[cells.name]
-        codes = states.encode(cells)
-        if len(states.known) > limits.STATES:
-            raise InputError(
-                f"{cells.name} has more than {limits.STATES:,} states; pass --ignore {cells.name!r}"
-            )
-        return pl.Series(cells.name, np.where(codes < 0, np.nan, codes))
+    def _to_states(self, columns: list[pl.Series]) -> list[pl.Series]:
+        coded, late = [], []
+        for cells in columns:
+            name, states = cells.name, self.states[cells.name]
+            before, codes = len(states.known), states.encode(cells)
+            grown = len(states.known) > max(before, 3)
+            if grown and self._may_be_readings(name, pl.Series(states.spellings)):
+                late.append(name)
+            elif len(states.known) > limits.STATES:
+                raise InputError(
+                    f"{name} has more than {limits.STATES:,} states; pass --ignore {name!r}"
+                )
+            coded.append(pl.Series(name, np.where(codes < 0, np.nan, codes)))
+        if late:
+            raise mixed.LateNumbersError(late)
+        return coded
 
     def _samples_only(
         self, frame: pl.DataFrame, times: Floats, numbers: pl.DataFrame, unread: dict[str, Bools]
@@ -243,13 +274,23 @@ class Columns:
             cells = {name: clean(frame[name][row]) for name in unread}
             if sum(cell != name and cell in self.numbers for name, cell in cells.items()) > 1:
                 raise InputError("its header is repeated with other columns; split it there")
+        outage = mixed.outage_rows(frame, unread) if foreign.any() else foreign
         if not self.time:
-            return np.asarray(read > 0)
+            return np.asarray((read > 0) | outage | self._in_a_state(frame, read > 0))
 
-        foreign &= keep & (numbers.width > 2)
+        foreign &= keep & ~outage & (numbers.width > 2 and not self.table.pivoted)
         if foreign.any():
             self.table.notes["foreign"] = "lines that hold text in place of readings were left out"
         return np.asarray(keep_timed(self.table, self.time, frame, times, read > 0) & ~foreign)
+
+    def _in_a_state(self, frame: pl.DataFrame, sound: Bools) -> Bools:
+        """Mark the rows with a state that `sound` rows have had too, which a footer has not."""
+        marked = np.zeros_like(sound)
+        for name in self.states.keys() & frame.columns:
+            cells = frame[name].cast(pl.String)
+            seen = [*cells.filter(sound).drop_nulls().unique(), *self.states[name].spellings]
+            marked |= cells.is_in(seen).fill_null(False).to_numpy()
+        return marked
 
     def _matrix(self, frame: pl.DataFrame) -> Floats:
         if {*map(type, frame.dtypes)} != {pl.Float64}:

@@ -169,8 +169,22 @@ def _first_data_row(
             and not any(is_wider_heading(rows[i], rows[at]) for i in filled[:position])
             and any(is_wider_heading(rows[i], rows[at]) for i in filled[position:][:40])
         ):
-            return at
+            # The header itself must be left above the data.
+            while position > 1 and _is_outage(rows, filled[position - 2 : position + 1], valued):
+                position -= 1
+            return filled[position]
     return None
+
+
+def _is_outage(rows: Sequence[Row], three: list[int], valued: list[int]) -> bool:
+    """Whether the middle row is data like the next, but with words such as `Bad Input` in it."""
+    upper, own, lower = (_under(rows[at], valued) for at in three)
+    words = [at for at, cell in enumerate(own) if _is_word(cell)]
+    if not words or len(rows[three[1]]) != len(rows[three[2]]):
+        return False
+    stamped = _is_value(own[0]) and re.sub(r"\d+", "0", own[0]) == re.sub(r"\d+", "0", lower[0])
+    valued_too = len(words) < sum(map(bool, own))
+    return stamped or (valued_too and all(own[at] in (upper[at], lower[at]) for at in words))
 
 
 def _could_name(row: Row, valued: list[int], width: int) -> bool:

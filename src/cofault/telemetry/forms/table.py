@@ -35,6 +35,8 @@ class Table:
         Whether its top rows were found to have decimal commas.
     takes_memory
         Whether its cells stay in memory for as long as it does.
+    pivoted
+        Whether its rows were put together from single samples, and so are no lines of a file.
     """
 
     columns: list[str]
@@ -46,6 +48,7 @@ class Table:
     decimal_comma: bool = False
     sheet: str | None = None
     takes_memory: bool = False
+    pivoted: bool = False
 
     def __post_init__(self) -> None:
         limits.check_columns(len(self.columns))

@@ -95,7 +95,7 @@ def widen(
     wide.ignored = {
         c: "not part of a sample" for c in table.columns if c not in used + owners + names
     }
-    wide.notes, wide.decimal_comma = table.notes, table.decimal_comma
+    wide.notes, wide.decimal_comma, wide.pivoted = table.notes, table.decimal_comma, True
     return wide, replace(time, columns=time.columns[:1], parse=pl.Series.to_numpy, period=None)
 
 

@@ -12,6 +12,7 @@ from cofault.telemetry import limits
 from cofault.telemetry.block import Block, Recording, stack
 from cofault.telemetry.chunks import Clock
 from cofault.telemetry.columns import lookalikes
+from cofault.telemetry.columns.mixed import LateNumbersError
 from cofault.telemetry.columns.parser import Columns
 from cofault.telemetry.columns.time_column import find_time
 from cofault.telemetry.forms.table import NoTelemetryError, Table
@@ -24,6 +25,17 @@ _SORTED = "rows out of order were sorted by time"
 
 def open_recording(source: str, name: str, table: Table, options: Options, room: int) -> Recording:
     """Make sense of a table. Up to `room` values are kept; more are parsed again when asked for."""
+    measured: list[str] = []
+    while True:
+        try:
+            return _open(source, name, table, options, room, measured)
+        except LateNumbersError as late_numbers:
+            measured += late_numbers.columns
+
+
+def _open(
+    source: str, name: str, table: Table, options: Options, room: int, readings: list[str]
+) -> Recording:
     frames: Iterator[pl.DataFrame] = filter(len, table.blocks(table.columns))
     if (top := next(frames, None)) is None:
         raise NoTelemetryError("it has no rows of data")
@@ -32,7 +44,7 @@ def open_recording(source: str, name: str, table: Table, options: Options, room:
         table, time = widen(table, time, *long, options)
         frames = table.blocks(table.columns)
         top = next(frames)
-    columns = Columns(table, top, time, options)
+    columns = Columns(table, top, time, options, readings)
     blocks = columns.read(chain([top], frames))
     if (first := next(blocks, None)) is None:
         raise NoTelemetryError("it has no rows of data")
