@@ -1,25 +1,23 @@
 """`cofault diagnose`: name the faults in each run."""
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
+from itertools import filterfalse
+from typing import TYPE_CHECKING, Any
 
 import cofault
 from cofault.cli import fleet as many
+from cofault.cli.model_argument import ModelArgument, load_model
 from cofault.cli.reading import Files, Reading, reading_options
 from cofault.cli.report import ReportOption, check_report, then_report
 from cofault.cli.terminal import JsonOption, progress_bar, show, show_json, table, tell
 from cofault.findings import Diagnosis, Finding
 from cofault.wording import diagnoses as words
 from cofault.wording import listed
+from cofault.wording.notes import is_routine
 
 if TYPE_CHECKING:
     from cofault.model import Model
     from cofault.telemetry.chunks import Channel
-
-ModelArgument = Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by fit.")]
 
 
 @reading_options()
@@ -36,10 +34,9 @@ def diagnose(
 ) -> None:
     """Name the faults in each run."""
     from cofault import fleet
-    from cofault.model import load
 
     with progress_bar() as progress:
-        model = load(model_file)
+        model = load_model(model_file, files)
         telemetry, absent = many.read_present(reading, files)
         many.check_table(table_file, telemetry, model_file)
         check_report(report, telemetry, model_file)
@@ -67,14 +64,16 @@ def as_document(diagnoses: Sequence[Diagnosis]) -> dict[str, Any]:
 
 
 def describe_diagnoses(diagnoses: Sequence[Diagnosis], model: "Model") -> list[str]:
-    """Give a line to each run and to each of its findings, and a tally if there are several."""
+    """Give a line to each run and to each of its causes, and a tally if there are several."""
     channels = {channel.name: channel for channel in model.layout.channels}
     lines = []
     for title, diagnosis in zip(words.titles(diagnoses), diagnoses, strict=True):
         lines.append(f"{title}: {words.verdict(diagnosis)}")
-        lines += table((_finding(finding, channels) for finding in diagnosis.findings), indent=2)
+        lines += table(
+            (_cause(own, channels) for own in words.folded(diagnosis.findings)), indent=2
+        )
         if diagnosis.verdict == "inconclusive":
-            lines += [f"  {note}" for note in diagnosis.notes]
+            lines += [f"  {note}" for note in diagnosis.notes if not is_routine(note)]
     return [*lines, "", words.tally(diagnoses)] if len(diagnoses) > 1 else lines
 
 
@@ -83,11 +82,17 @@ def _notes(diagnoses: Sequence[Diagnosis]) -> list[str]:
     concerns: dict[str, list[str]] = {}
     for title, diagnosis in zip(words.titles(diagnoses), diagnoses, strict=True):
         if diagnosis.verdict != "inconclusive":
-            for note in diagnosis.notes:
+            for note in filterfalse(is_routine, diagnosis.notes):
                 concerns.setdefault(note, []).append(title)
     return [f"note: {listed(titles, at_most=1)}: {note}" for note, titles in concerns.items()]
 
 
-def _finding(finding: Finding, channels: dict[str, "Channel"]) -> tuple[str, ...]:
+def _cause(findings: list[Finding], channels: dict[str, "Channel"]) -> tuple[str, ...]:
+    finding = max(findings, key=lambda finding: finding.confidence)
     confidence = f"confidence {finding.confidence:.2f}"
-    return words.name(finding), words.when(finding), confidence, words.grounds(finding, channels)
+    return (
+        words.name(finding),
+        words.how_often(findings),
+        confidence,
+        words.grounds(finding, channels),
+    )

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import cofault
 from cofault.cli import fleet as many
-from cofault.cli.diagnose import ModelArgument
+from cofault.cli.model_argument import ModelArgument, load_model
 from cofault.cli.reading import Files, Reading, reading_options
 from cofault.cli.report import ReportOption, check_report, files_of, then_report
 from cofault.cli.terminal import JsonOption, progress_bar, show, show_json, table, tell
@@ -30,10 +30,9 @@ def evaluate(
 ) -> None:
     """Score a model against labelled telemetry."""
     from cofault import fleet
-    from cofault.model import load
 
     with progress_bar() as progress:
-        model = load(model_file)
+        model = load_model(model_file, files)
         telemetry, absent = many.read_present(reading, files)
         many.check_table(table_file, telemetry, model_file)
         check_report(report, telemetry, model_file)

@@ -94,7 +94,9 @@ def _check_output(path: Path) -> None:
         try:
             load(path)
         except ModelFileError:
-            raise InputError(f"will not overwrite {path}: it is not a cofault model") from None
+            raise InputError(
+                f"will not overwrite {path}: it is not a cofault model; -o names the model to write"
+            ) from None
 
 
 def describe_lessons(model: "Model") -> list[str]:

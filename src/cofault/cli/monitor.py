@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from cofault.cli.diagnose import ModelArgument
+from cofault.cli.model_argument import ModelArgument, load_model
 from cofault.cli.reading import Reading, reading_options
 from cofault.errors import InputError
 
@@ -68,7 +68,6 @@ def monitor(
     from cofault.live.reading import stream_options
     from cofault.live.service import Service, Settings
     from cofault.live.sources.mqtt import Address
-    from cofault.model import load
 
     lists = reading.ignore or (), reading.keep or (), reading.missing or ()
     settings = Settings(
@@ -81,7 +80,7 @@ def monitor(
         state=state,
         silence=silence,
     )
-    model = load(model_file)
+    model = load_model(model_file)
     # Only now, since Polars sets a handler of its own when it is imported.
     with _stopped_by_signals() as stop, monitor_output(model) as output:
         Service(model, settings, output).run(stop)

@@ -3,6 +3,7 @@
 import re
 from copy import deepcopy
 from dataclasses import replace
+from itertools import filterfalse
 
 from cofault.live.batch import Batch
 from cofault.live.darkness import Darkness
@@ -12,6 +13,7 @@ from cofault.live.snapshot import parts_of
 from cofault.live.watcher import Watcher
 from cofault.methods.base import Outcome
 from cofault.model import Model
+from cofault.wording.notes import is_routine
 
 _ROWS_TO_SWITCH = 3
 """A stray message from another run, or with its name garbled, must not end this one."""
@@ -84,7 +86,7 @@ class Runs:
         if not self.watcher:
             return False
         outcome = self._rehearse(self.watcher, Ledger())
-        for note in outcome.notes:
+        for note in filterfalse(is_routine, outcome.notes):
             topic = f"{self.watcher.name}: {_FIGURE.sub('', note)}"
             self._ledger.note_once(f"run {self.watcher.name} so far: {note}", topic)
         return outcome.conclusive
@@ -139,8 +141,9 @@ class Runs:
             del self._ended[next(iter(self._ended))]
 
     def _report(self, run: str, outcome: Outcome) -> None:
+        notes = filterfalse(is_routine, outcome.notes)
         if outcome.conclusive:
-            for note in outcome.notes:
+            for note in notes:
                 self._ledger.note_once(f"run {run}: {note}", note)
         else:
-            self._ledger.note(f"run {run} is inconclusive: {'; '.join(outcome.notes)}")
+            self._ledger.note(f"run {run} is inconclusive: {'; '.join(notes)}")

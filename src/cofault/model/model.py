@@ -19,6 +19,7 @@ from cofault.model.packing import pack, unpack
 from cofault.telemetry import read
 from cofault.telemetry.chunks import Chunk, Run
 from cofault.telemetry.gather import gather
+from cofault.telemetry.hints import unmarked_modes
 from cofault.telemetry.intake import Intake
 from cofault.telemetry.layout import Layout
 from cofault.types import Progress, no_progress
@@ -61,7 +62,9 @@ class Model:
         for chunk in chunks:
             tracker.feed(intake.convert(chunk))
         outcome = tracker.finish()
-        notes = tuple(dict.fromkeys((*run.notes, *intake.notes, *outcome.notes)))
+        notes = tuple(
+            dict.fromkeys((*run.notes, *intake.notes, *intake.gap_notes(), *outcome.notes))
+        )
         return Diagnosis(run.source, run.name, outcome.verdict, outcome.findings, notes)
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -111,7 +114,10 @@ def fit(
         read(data), inputs=inputs, ignore=ignore, groups=groups, false_alarm_rate=false_alarm_rate
     )
     learnt, lessons = method_class.learn(training, progress)
-    lessons = replace(lessons, notes=tuple(dict.fromkeys(training.notes + lessons.notes)))
+    lessons = replace(
+        lessons,
+        notes=tuple(dict.fromkeys(training.notes + unmarked_modes(training) + lessons.notes)),
+    )
     return Model(method, training.faults, layout, lessons, learnt)
 
 

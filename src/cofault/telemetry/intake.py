@@ -11,6 +11,7 @@ from cofault.telemetry.names import key
 from cofault.types import Bools, Floats
 
 _REPEATS = "rows that repeat a time stamp were left out"
+_LONG_GAP_ROWS = 32
 
 
 class Intake:
@@ -42,6 +43,7 @@ class Intake:
         # The seconds that one of the model's rows takes on this run's clock.
         self._row = 1.0 if run.clock.kind == "rows" else layout.step or run.step or 1.0
         self._origin = self._time = self._slot = self._kept_time = -np.inf
+        self._gaps, self._longest_gap = 0, 0.0
         self._held = self._since = np.full(len(layout.channels), np.nan)
         self._repeats = _Repeats(layout.periods, self._row) if layout.periods else None
 
@@ -55,6 +57,10 @@ class Intake:
         fresh = ~np.isnan(values)
         if not len(times):
             return Rows(times, values, fresh)
+        steps = np.diff(times, prepend=times[0] if self._time == -np.inf else self._time)
+        if self._layout.step and (longest := float(steps.max())) > _LONG_GAP_ROWS * self._row:
+            self._gaps += int(np.count_nonzero(steps > _LONG_GAP_ROWS * self._row))
+            self._longest_gap = max(self._longest_gap, longest)
         self._time = times[-1]
         if self._repeats:
             fresh &= ~self._repeats.find(times, values)
@@ -70,11 +76,19 @@ class Intake:
             fresh, self._kept_time = (since > before[:-1, None]) & ~np.isnan(values), before[-1]
         return Rows(times, values, fresh)
 
+    def gap_notes(self) -> list[str]:
+        """Return a note on the long stretches so far in which no rows came, if there are any."""
+        gaps = f"{self._gaps} long gap{'s' * (self._gaps > 1)}"
+        return [f"no rows came in {gaps}, of up to {self._longest_gap:.7g} s"] if self._gaps else []
+
     def _check_rate(self, run: Run) -> float | None:
         """Return the step to thin the run to, if it is faster than the model."""
         ours, theirs = self._layout.step, run.step
         if ours is not None and run.clock.kind == "rows":
-            self.notes.append(f"there is no time column, so rows were taken to be {ours:g} s apart")
+            self.notes.append(
+                "there is no time column, so times are row numbers, from 0;"
+                f" the rows must come at the model's rate, one every {ours:g} s"
+            )
         if ours is None or theirs is None:
             return None
         if theirs > ours * self._layout.leeway:

@@ -6,10 +6,13 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from cofault.findings import ChannelEvidence, Diagnosis, Finding
+from cofault.wording.notes import unchecked
 from cofault.wording.values import bare, counted, listed, moment, quantity
 
 if TYPE_CHECKING:
     from cofault.telemetry.chunks import Channel
+
+_MANY = 3
 
 
 def titles(diagnoses: Sequence[Diagnosis]) -> list[str]:
@@ -19,7 +22,34 @@ def titles(diagnoses: Sequence[Diagnosis]) -> list[str]:
 
 
 def verdict(diagnosis: Diagnosis) -> str:
-    return counted(len(diagnosis.findings), "fault") if diagnosis.findings else diagnosis.verdict
+    """Count the causes, which are the names and each unknown finding, or qualify a healthy run."""
+    if diagnosis.findings:
+        unknown = sum(finding.fault is None for finding in diagnosis.findings)
+        return counted(len(diagnosis.faults) + unknown, "fault")
+    if diagnosis.verdict == "healthy" and (left := unchecked(diagnosis.notes)):
+        return f"healthy, but not fully checked: {left}"
+    return diagnosis.verdict
+
+
+def folded(findings: Sequence[Finding]) -> list[list[Finding]]:
+    """Gather the findings of a name that has many. Each other finding stands alone."""
+    counts = Counter(finding.fault for finding in findings if finding.fault)
+    groups: dict[str | int, list[Finding]] = {}
+    for at, finding in enumerate(findings):
+        many = finding.fault and counts[finding.fault] >= _MANY
+        groups.setdefault(name(finding) if many else at, []).append(finding)
+    return list(groups.values())
+
+
+def how_often(findings: Sequence[Finding]) -> str:
+    """Say when a fault held that may have come and gone."""
+    if len(findings) == 1:
+        return when(findings[0])
+    times = f"{len(findings)} times from {moment(min(finding.start for finding in findings))}"
+    ends = [finding.end for finding in findings if finding.end is not None]
+    return (
+        f"{times} to {moment(max(ends))}" if len(ends) == len(findings) else f"{times}, and lasts"
+    )
 
 
 def tally(diagnoses: Sequence[Diagnosis]) -> str:

@@ -3,7 +3,7 @@
 import gzip
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
@@ -16,6 +16,16 @@ from cofault.telemetry.options import Options
 
 _DEEPEST = 3
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
+_MODEL_PARTS = {"model.json", "digest"}
+
+
+def is_model(path: Path) -> bool:
+    """Whether a file is a saved model, which is a zip too."""
+    with suppress(OSError, InputError):
+        if path.is_file():
+            with open_zip(path) as archive:
+                return _MODEL_PARTS.issubset(archive.namelist())
+    return False
 
 
 @contextmanager
@@ -60,6 +70,8 @@ class Unpacker:
 
     def _zipped(self, name: str, path: Path, depth: int) -> Iterator[tuple[str, Path]]:
         with open_zip(path) as archive:
+            if _MODEL_PARTS.issubset(archive.namelist()):
+                raise InputError("it is a cofault model, given where telemetry belongs")
             if _WORKBOOK_PARTS.intersection(archive.namelist()):
                 yield name, path
                 return
