@@ -28,7 +28,7 @@ def values(telemetry, column="left_a"):
     return np.concatenate([chunk.values[:, at] for chunk in chunks])
 
 
-@pytest.mark.parametrize("word", ["Bad Input", "I/O Timeout", "inf", "-Infinity"])
+@pytest.mark.parametrize("word", ["Bad Input", "I/O Timeout", "inf", "-Infinity", "503 No Reply"])
 @pytest.mark.parametrize("where", SPOILT)
 def test_words_are_as_blanks_in_files_frames_and_streams(write, word, where):
     model, data = fitted("superposition"), spoilt(SPOILT[where], word)

@@ -79,7 +79,8 @@ class Coverage:
                 why = "the model follows the time of day, which needs time stamps"
             first, last = map(clock.time, (self._first_unfamiliar, self._last_unfamiliar))
             notes.append(
-                f"{self._unfamiliar} rows from {first} to {last} were checked for jumps at most: {why}"
+                f"{self._unfamiliar} rows from {first} to {last} were checked for jumps at most: "
+                + why
             )
         if settling := self.rows - self._checked - self._unfamiliar:
             among = f" of {self.rows}" if settling > _NOTABLE * self.rows else ""

@@ -122,15 +122,23 @@ class Numerals:
     unit: str | None = None
 
     @classmethod
-    def of(cls, sample: pl.Series, usual_mark: str | None, unit: str | None) -> "Numerals | None":
-        """Study some cells that `written` returned. Return None if they are mostly words."""
+    def of(
+        cls, sample: pl.Series, usual_mark: str | None, unit: str | None, *, sure: bool = False
+    ) -> "Numerals | None":
+        """Study some cells that `written` returned.
+
+        Return None if they are mostly words, unless their column is `sure` to be numeric.
+        """
         sample = sample.filter(~sample.str.contains(_INFINITE))
         mark = decimal_mark([sample]) or usual_mark
         numbers, suffixes = _split(sample, mark or ".")
         counts = sorted(suffixes.filter(numbers.is_not_null()).drop_nulls().value_counts().rows())
-        units = [s for s, n in counts if is_unit(s) or (n == len(sample) > 1 and " " in sample[0])]
+        # Words after every number are a unit, unless they are one message such as `503 No Reply`.
+        spaces = sample[0].count(" ") if len(sample) > 1 else 0
+        worded = spaces == 1 or (spaces > 1 and sample.n_unique() > 1)
+        units = [s for s, n in counts if is_unit(s) or (worded and n == len(sample))]
         readable = numbers.is_not_null() & (suffixes.is_null() | suffixes.is_in(units))
-        if 2 * readable.sum() < len(sample):
+        if not sure and 2 * readable.sum() < len(sample):
             return None
         bare = sample.filter(suffixes.is_null() & (numbers != 0))
         if units and len(bare) and unit is None:

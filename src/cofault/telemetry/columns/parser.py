@@ -155,17 +155,20 @@ class Columns:
         numeric = {c for c in filled(top) if _is_numbers(kinds[c])}
         unsure = [c for c in columns if c not in numeric]
         samples = self._samples(top, [c for c in unsure if c in self._measured], numerals=True)
+        sure = set(samples)
         worded = {c for c in unsure if c not in samples and is_plainly_states(top[c], missing)}
         samples |= self._samples(top, [c for c in unsure if c not in samples and c not in worded])
         for name, sample in samples.items():
             if sample.dtype == pl.String and self._may_be_readings(name, sample):
                 samples[name] = mixed.numerals_in(sample)
+                sure.add(name)
         times = {name for name, cells in samples.items() if shape(cells)}
         texts = [c for name, c in samples.items() if c.dtype == pl.String and name not in times]
         mark: str | None = "."
         if any(cells.str.contains(r"\d,\d").any() for cells in texts):
             telling = (c for c in columns if c not in times and c not in worded)
             mark = decimal_mark(samples.get(c, top[c]) for c in telling)
+        mark = "," if self.table.decimal_comma else mark
         for name in columns:
             unit = split_unit(name)[1] or self.table.units.get(name)
             cells = samples.get(name)
@@ -181,7 +184,7 @@ class Columns:
                 self.ignored[name] = "neither numbers nor states"
             elif lookalikes.is_hexadecimal(cells):
                 self.ignored[name] = "raw counts in hexadecimal"
-            elif numerals := Numerals.of(cells, "," if self.table.decimal_comma else mark, unit):
+            elif numerals := Numerals.of(cells, mark, unit, sure=name in sure):
                 self.numbers[name] = numerals
             elif cells.n_unique() > limits.STATES // 4:
                 self.ignored[name] = "free text"
