@@ -189,7 +189,8 @@ def test_memory_stays_flat_over_many_misreadings():
 
 def some_witnesses(rng, count=7):
     slopes = np.where(rng.random((count, 4)) < 0.3, np.nan, rng.normal(size=(count, 4)))
-    return Witnesses(rng.integers(0, count, (count, 4)), slopes, np.ones(count, bool))
+    peers = rng.integers(0, count, (count, 4))
+    return Witnesses(peers, slopes, np.isfinite(slopes), np.ones(count, bool))
 
 
 @pytest.mark.parametrize("seed", range(10))

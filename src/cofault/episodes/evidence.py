@@ -75,7 +75,9 @@ class Evidence:
     def add_step(self, channel: int, away: Floats, rows: Reading) -> None:
         """Add `rows` in which a channel is so far `away` from where it was before a step."""
         health = self._health
-        expected = (rows.values[:, health.watched[channel]] - away * health.scale[channel])[:, None]
+        # Not the reading less the step: the residual of a wild reading is clipped.
+        shift = (rows.residuals[:, channel] - away) * health.scale[channel]
+        expected = (rows.expected[:, health.watched[channel]] + shift)[:, None]
         sides = np.array([1 if np.nansum(away) > 0 else -1])
         self._tally(np.array([channel]), sides, np.ones(expected.shape, bool), rows, expected)
 

@@ -90,7 +90,7 @@ class Steps:
             if not step.follow(course[step.followed - self._first :]):
                 self._end(channel)
             if (stop := step.last + 1 - self._first) > since:
-                away = course[since:stop] - step.before
+                away = course[since:stop].astype(float) - step.before
                 step.episode.evidence.add_step(channel, away, self._recent[since:stop])
                 yield step.episode, step.last
 

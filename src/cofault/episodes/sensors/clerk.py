@@ -21,7 +21,7 @@ class Clerk:
     def __init__(
         self, suspects: Suspects, health: Health, channels: tuple[Channel, ...], clock: Clock
     ) -> None:
-        self._suspects, self._scale, self._clock = suspects, health.scale, clock
+        self._suspects, self._clock = suspects, clock
         self._names, count = [channels[at].name for at in health.watched], len(health.watched)
         self._detected, self._unproven = np.zeros(count), np.zeros(count, bool)
         self._spikes: dict[int, list[tuple[int, Finding]]] = {}
@@ -95,8 +95,8 @@ class Clerk:
     ) -> Finding:
         channel, time = int(course.channels[column]), self._clock.time
         name, observed = self._names[channel], float(course.values[span, column].mean())
-        error = float(course.errors[span, column].mean() * self._scale[channel])
-        evidence = ChannelEvidence(name, "high" if error > 0 else "low", observed, observed - error)
+        due = float(course.references[span, column].mean())
+        evidence = ChannelEvidence(name, "high" if observed > due else "low", observed, due)
         start, end = scene.seconds(course.rows[[span.start, span.stop - 1], 0]).tolist()
         kind = "spike" if span.stop - span.start <= TICK else "bias"
         times = time(start), time(start), time(end) if ended else None

@@ -13,6 +13,8 @@ from cofault.types import Bools, Floats, Ints
 
 _HALTED, _SEVERAL = 0.25, 3
 """The share of all channels, and the number, that can freeze together by coincidence."""
+_LIVELY = 2 * STRIDE
+"""A channel is lively if so many equal readings make a freeze."""
 _GROWTH = 1.5
 """The latest error of a ramp over its mean error. It is 2 for a straight one."""
 
@@ -54,7 +56,7 @@ def standstill(habits: Habits, scene: Scene) -> tuple[Bools, bool]:
     Also says whether so many stand still that the plant or its telemetry has halted.
     """
     values = scene.values(TICK, np.arange(len(habits.close)))
-    still = (values == values[-1]).all(axis=0) & (habits.stillness.rows <= 2 * STRIDE)
+    still = (values == values[-1]).all(axis=0) & (habits.stillness.rows <= _LIVELY)
     unrelated = (still & ~habits.witnesses.networked).sum()
     halted = unrelated > max(_HALTED * len(still), _SEVERAL) or still.mean() > 1 - _HALTED
     return still & (values[-1] != 0), bool(halted and len(still) > 1)
@@ -130,6 +132,7 @@ def of_freezes(
 ) -> tuple[Bools, Bools]:
     """Mark the frozen channels that should have moved, and those that jumped or fell to zero.
 
+    A move is due if the channel is noisy, or its witnesses, inputs or cycle call for one.
     One that ran into the end of its range is saturated, and that is the plant's doing.
     """
     count, witnesses = scene.now - scene.oldest, habits.witnesses
@@ -146,9 +149,13 @@ def of_freezes(
     implied = witnesses.testimony(residuals, trusted, channels).mean(axis=0)
     implied = np.where(rows >= starts, implied, np.nan)
     moved = np.fmax.reduce(implied) - np.fmin.reduce(implied) > habits.most_jump[channels]
-    never_holds = habits.stillness.rows[channels] == STRIDE
+    # Noise repeats a value now and then, but in a network only the witnesses show what is due.
+    longest = np.where(witnesses.networked[channels], STRIDE, _LIVELY)
+    never_holds = habits.stillness.rows[channels] <= longest
+    bidden = np.where(rows >= starts, own, np.nan)
+    bidden = np.fmax.reduce(bidden) - np.fmin.reduce(bidden) > habits.most_change[channels]
     alone = (witnesses.among(trusted, channels) > 0) | (witnesses.count[channels] < 2)
-    due = (moved | never_holds | (witnesses.count[channels] == 0)) & ~saturated
+    due = (moved | bidden | never_holds | (witnesses.count[channels] == 0)) & ~saturated
     # A mode never seen may well switch a channel off.
     checked = ~np.isnan(own[-TICK:]).all(axis=0)
     return alone & checked & (jumped | due | (moved & witnesses.networked[channels])), jumped | (

@@ -64,7 +64,9 @@ class Habits:
     def learn(cls, health: Health, training: Training, rules: Rules) -> Self:
         record, channels = Record.gather(training), training.channels
         values, residuals = record.values[:, health.watched], _residuals(health, record, channels)
-        witnesses = Witnesses.learn(health, values, residuals if training.inputs else values, rules)
+        witnesses = Witnesses.learn(
+            health, values, residuals, rules, commanded=bool(training.inputs)
+        )
         changes = np.diff(residuals, axis=0, prepend=np.float32(np.nan))
         changes[record.age == 0] = np.nan
         departures = departure(changes, _testimony(witnesses, changes), rules.leeway)

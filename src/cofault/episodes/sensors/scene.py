@@ -30,6 +30,14 @@ class Scene:
     def values(self, count: int, channels: Ints) -> Floats:
         return _padded(self._recent.values[-count:, self._health.watched[channels]], count)
 
+    def readings_for(self, residuals: Floats, channels: Ints) -> Floats:
+        """Return what some channels would have read in the last rows, had they these residuals."""
+        health, recent = self._health, self._recent[-len(residuals) :]
+        places, units = health.watched[channels], health.scale[channels]
+        if profile := health.expectation.profile:
+            units = units * _padded(profile.widening[recent.phases][:, places], len(residuals))
+        return np.asarray(_padded(recent.expected[:, places], len(residuals)) + residuals * units)
+
     @cached_property
     def changes(self) -> Floats:
         """(WINDOW, watched): each residual less the one before, unless a gap lies between."""

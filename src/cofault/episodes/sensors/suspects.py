@@ -34,11 +34,15 @@ class Manner(IntEnum):
 
 
 class Course(NamedTuple):
-    """The recent rows of some suspects. Each array is (rows, channels), NaN before the onset."""
+    """The recent rows of some suspects. Each array is (rows, channels), NaN before the onset.
+
+    `values`, and the `references` that they should have been, are in the user's units.
+    """
 
     channels: Ints
     rows: Ints
     values: Floats
+    references: Floats
     errors: Floats
     changes: Floats
     expected: Floats
@@ -111,7 +115,8 @@ class Suspects:
         expected = np.where(rows >= self.start[at], implied + offset, np.nan)
         self._level[at] = offset + implied[-STRIDE:].mean(axis=0)
         changes = np.where(rows >= self.start[at], changes, np.nan)
-        return Course(at, rows, scene.values(count, at), own - expected, changes, expected, apart)
+        readings = scene.values(count, at), scene.readings_for(expected, at)
+        return Course(at, rows, *readings, own - expected, changes, expected, apart)
 
     def reconsider(self, course: Course, scene: Scene) -> None:
         """Choose the manner of each suspect that has no name yet, or whose spikes may be noise."""
@@ -133,8 +138,10 @@ class Suspects:
         new = ~self.named[at] | (
             (manner == Manner.NOISY) & (peak > np.maximum(TICK * self.calm[at], self._bar[at]))
         )
+        # Among many rows between spikes, a few are always some way out.
+        bar = np.maximum(kinds.WRONG * noise, np.minimum(self._habits.most_jump[at], peak / 4))
         at, errors, changes = at[new], errors[:, new], changes[:, new]
-        self.manner[at], self._bar[at] = manner[new], kinds.WRONG * noise[new]
+        self.manner[at], self._bar[at] = manner[new], bar[new]
         self.size[at], self.unrest[at] = mean_of(errors), _unrest(changes, errors)
         entry = np.where(course.rows == self.start[at], zero_filled(np.abs(changes)), 0).max(axis=0)
         self._crept[at] = 2 * entry < np.abs(self.size[at])
@@ -214,7 +221,7 @@ class Suspects:
         at, rows = course.channels, course.rows
         new = (rows >= self._summed[at]) & (rows <= self.last[at])
         errors, changes = (np.where(new, one, np.nan) for one in (course.errors, course.changes))
-        self.sums.add(course.values, course.values - errors * self._scale[at], at)
+        self.sums.add(course.values, np.where(np.isnan(errors), np.nan, course.references), at)
         self._summed[at] = np.maximum(self._summed[at], self.last[at] + 1)
         self._weight[at] += count_of(errors)
         share = count_of(errors) / np.maximum(self._weight[at], 1) * self.named[at]

@@ -28,6 +28,9 @@ class Witnesses:
     ----------
     peers, slopes : (watched, witnesses)
         A witness's scaled residual times its slope is what it implies. NaN marks a vacant place.
+    companions : (watched, witnesses)
+        The peers that move with it at all. One that does so only through the inputs or the cycle
+        implies nothing about its residual, and is no witness.
     networked : (watched,)
         Whether it is one of several sensors of the same thing. Only there can channels be known to
         misread together, since no fault in the plant would move some and spare the others.
@@ -35,14 +38,17 @@ class Witnesses:
 
     peers: Ints
     slopes: Floats
+    companions: Bools
     networked: Bools
 
     @classmethod
-    def learn(cls, health: Health, values: Floats, unbidden: Floats, rules: Rules) -> Self:
-        """`values` is (rows, watched): healthy readings, in whole ticks. `unbidden` is the
-        same without what the inputs explain: channels that obey one command are no network.
+    def learn(
+        cls, health: Health, values: Floats, residuals: Floats, rules: Rules, *, commanded: bool
+    ) -> Self:
+        """`values` and `residuals` are (rows, watched), healthy and in whole ticks. In a
+        `commanded` plant, channels that only obey one command are no network.
         """
-        count = len(health.watched)
+        count, unbidden = len(health.watched), residuals if commanded else values
         peers, shares = (
             np.zeros((count, min(MOST, count)), int),
             np.zeros((count, min(MOST, count))),
@@ -72,11 +78,14 @@ class Witnesses:
         networked &= ~switching(health)
         # Sensors of one thing move alike however loosely they agree, which shrinks a regression.
         ratios = slopes / np.maximum(np.abs(correlations), rules.accord)
-        slopes = np.where(networked[:, None], ratios, slopes)
+        unexplained, shared = _regressions(residuals, peers)
+        heard = sound & (networked[:, None] | (shared * np.sign(slopes) > rules.likeness))
+        slopes = np.where(networked[:, None], ratios, unexplained)
 
         order = np.argsort(~sound, axis=1, kind="stable")[:, : sound.sum(axis=1).max()]
-        slopes = np.where(sound, slopes, np.nan).astype(np.float32)
-        return cls(*(np.take_along_axis(one, order, axis=1) for one in (peers, slopes)), networked)
+        slopes = np.where(heard, slopes, np.nan).astype(np.float32)
+        peers, slopes = (np.take_along_axis(one, order, axis=1) for one in (peers, slopes))
+        return cls(peers, slopes, np.take_along_axis(sound, order, axis=1), networked)
 
     @cached_property
     def count(self) -> Ints:
