@@ -155,7 +155,7 @@ class Casebook:
 
     def _is_hidden(self, cause: Cause, verdict: Verdict) -> bool:
         """Tell whether something unknown covers a firm fault, whose channel is still disturbed."""
-        if cause is None or not self.is_firm(self._open[cause]):
+        if cause is None or not self.is_firm(self._open[cause]) or verdict.rules_out(cause):
             return False
         residuals = verdict.stretch.rows[-FADED_ROWS:, self._knowledge.strengths[cause].argmax()]
         return bool(np.nan_to_num(residuals**2, nan=np.inf).mean() > DISTURBED**2)

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cofault.healthy.columns import count_of, mean_of
 from cofault.methods.superposition.knowledge import FAINT, PLAIN, Knowledge
 from cofault.methods.superposition.libraries.algebra import root_mean_square
 from cofault.methods.superposition.libraries.base import Stretch
-from cofault.types import Bools
+from cofault.types import Bools, Floats
 
 DISTURBED = 3.0
 """The residual, in healthy spreads, above which a channel is plainly not well."""
@@ -30,13 +31,38 @@ def shifts_in_proportion(
     knowledge: Knowledge, stretch: Stretch, pattern: int, others: Sequence[int]
 ) -> bool:
     """Tell whether all the main channels that a pattern, and no other, would shift have shifted."""
-    own = knowledge.symptoms[knowledge.patterns[pattern][0]]
-    shifts, crowd = own.shifts.mean(axis=0), sum(map(knowledge.pattern_strengths, others))
-    least = np.maximum(STEADY_RATIO * own.spreads + DISTURBED * np.sqrt(crowd), PLAIN)
-    main = (
-        np.abs(shifts) > np.maximum(least, MAIN_SHARE * np.abs(shifts).max())
-    ) & ~stretch.missing
-    if main.sum() < 2:
+    rows, shifts, _ = _main_channels(knowledge, stretch, knowledge.patterns[pattern][0], others)
+    if len(shifts) < 2:
         return True
-    shares = np.nanmean(stretch.rows[:, main], axis=0) / shifts[main]
+    shares = np.nanmean(rows, axis=0) / shifts
     return bool(shares.min() >= LEAST_SHARE * shares.max())
+
+
+def spares_a_channel(
+    knowledge: Knowledge, stretch: Stretch, fault: int, others: Sequence[int]
+) -> bool:
+    """Tell whether a main channel of a fault is plainly at rest, although by the others' shifts
+    it should not be, and none of the `others` patterns could hold it back."""
+    rows, shifts, crowd = _main_channels(knowledge, stretch, fault, others)
+    if len(shifts) < 2:
+        return False
+    # Noise averages out over the rows. The rest of the healthy spread is wander, which does not.
+    noise = mean_of(np.diff(rows, axis=0) ** 2) / 2
+    doubt = DISTURBED * np.sqrt(np.maximum(1 - noise, 0) + noise / count_of(rows) + crowd)
+    seen = mean_of(rows) * np.sign(shifts)
+    due = np.abs(shifts) * ((seen - doubt) / np.abs(shifts)).max()
+    at_rest = (root_mean_square(rows) ** 2 < 1 + PLAIN) & (seen < LEAST_SHARE * due)
+    return bool((at_rest & (due > np.maximum(seen + doubt, PLAIN))).any())
+
+
+def _main_channels(
+    knowledge: Knowledge, stretch: Stretch, fault: int, others: Sequence[int]
+) -> tuple[Floats, Floats, Floats]:
+    """Return for a fault's main channels their rows, its shifts, and the others' strengths."""
+    own = knowledge.symptoms[fault]
+    shifts = own.shifts.mean(axis=0)
+    crowd = sum(map(knowledge.pattern_strengths, others), np.zeros_like(shifts))
+    least = np.maximum(STEADY_RATIO * own.spreads + DISTURBED * np.sqrt(crowd), PLAIN)
+    main = np.abs(shifts) > np.maximum(least, MAIN_SHARE * np.abs(shifts).max())
+    main &= ~stretch.missing
+    return stretch.rows[:, main], shifts[main], crowd[main]

@@ -10,7 +10,11 @@ import numpy as np
 from cofault.methods.superposition.knowledge import Knowledge
 from cofault.methods.superposition.libraries.base import Evidence, Leftover, Novelty, Part, Stretch
 from cofault.methods.superposition.search import Candidate, judge
-from cofault.methods.superposition.tracking.channels import foreign_channels, shifts_in_proportion
+from cofault.methods.superposition.tracking.channels import (
+    foreign_channels,
+    shifts_in_proportion,
+    spares_a_channel,
+)
 from cofault.methods.superposition.tracking.timing import best_span, true_end
 
 STRONG_GAIN = 8.0
@@ -64,7 +68,7 @@ class Verdict:
     """The reading of the rows from `start` up to `stop`.
 
     Names are judged on `evidence`, which leaves out foreign channels; what is left over, on
-    `whole`. The `inherited` patterns were confirmed in the segment before and need not be again.
+    `whole`. The `inherited` patterns were confirmed in the segment before and stand unless ruled out.
     Any other is taken to be `age` rows old at the start.
     """
 
@@ -144,12 +148,20 @@ class Verdict:
         candidates = self.judgement.candidates
         return any(one.part.pattern in new and min(one.doubt, one.gain) > 1 for one in candidates)
 
+    def rules_out(self, fault: int) -> bool:
+        """Tell whether a channel that the fault would have moved by now has plainly not moved."""
+        patterns = self._knowledge.patterns
+        others = [p.pattern for p in self.judgement.claim if fault not in patterns[p.pattern]]
+        return spares_a_channel(self._knowledge, self.stretch, fault, others)
+
     @cached_property
     def _refused(self) -> frozenset[Part]:
         return frozenset(one.part for one in self.judgement.candidates if not self._stands(one))
 
     def _stands(self, candidate: Candidate) -> bool:
         pattern, calibration = candidate.part.pattern, self._knowledge.calibration
+        if self.rules_out(self._knowledge.patterns[pattern][0]):
+            return False
         if pattern in self.inherited:
             return True
         if calibration.confidence(candidate.gain) < 0.5:
