@@ -62,11 +62,15 @@ class Judge:
         return opened, closed
 
     def first_alarms(self) -> Floats:
-        """Return the row at which each channel first showed in an open episode, by itself."""
-        health, rows = self._health, np.full(len(self._health.watched), np.inf)
+        """Return (4, watched): when each channel first showed in an open episode, by itself.
+
+        The rows are those of `Evidence.firsts`.
+        """
+        health, firsts = self._health, np.full((len(self._health.watched), 4), np.inf)
         for episode in self.open.values():
-            np.minimum.at(rows, health.channel[health.own], episode.evidence.firsts[2, health.own])
-        return rows
+            own = np.flatnonzero(health.own & np.isfinite(episode.evidence.firsts[2]))
+            np.minimum.at(firsts, health.channel[own], episode.evidence.firsts[:, own].T)
+        return firsts.T
 
     def excuse(self, signals: Bools, since: float) -> list[Episode]:
         """Ignore some signals, and the alarms that they have raised `since` a row.

@@ -1,10 +1,13 @@
 """Broken sensors beside learnt faults."""
 
+import numpy as np
 import polars as pl
 import pytest
 from methods.superposition.plant import history, record
 
 import cofault
+from cofault.methods.superposition.libraries.base import Stretch
+from cofault.methods.superposition.tracking.verdict import Held, read_segment
 
 TIME = pl.col("time")
 
@@ -48,3 +51,24 @@ def test_a_learnt_fault_that_looks_like_a_broken_sensor_wins():
         "leak",
         "sensor6:stuck",
     ]
+
+
+@pytest.mark.parametrize("slope", [0.01, 0.02, 0.04])
+@pytest.mark.parametrize(("channel", "side"), [("sensor0", -1), ("sensor2", 1)])
+def test_a_drift_is_not_the_fault_that_would_move_another_channel_too(model, channel, side, slope):
+    run = record(rows=900).with_columns(pl.col(channel) + side * slope * (TIME - 100).clip(0))
+    assert not {"clog", "leak"} & set(names(model, run))
+
+
+def test_a_name_already_given_falls_where_one_of_its_channels_is_at_rest(model):
+    knowledge = model.method.knowledge
+    leak = knowledge.faults.index("leak")
+    pattern = knowledge.pattern_of(leak)
+    noise = np.random.default_rng(0).standard_normal((200, len(knowledge.channels)))
+    shifts = knowledge.symptoms[leak].shifts[0]
+    half = np.where(np.abs(shifts) == np.abs(shifts).max(), shifts, 0)
+    for effect, stands in ((shifts, True), (half, False)):
+        rows = 0.3 * noise + effect
+        stretch = Stretch(rows[: knowledge.library.lead_in], rows)
+        verdict = read_segment(knowledge, stretch, 100, {pattern: Held(100, -1.0)})
+        assert (pattern in [one.pattern for one in verdict.confirmed]) == stands

@@ -144,8 +144,8 @@ def test_a_wild_reading_costs_no_name_and_no_evidence(model, value):
     assert spans(model.diagnose(railed)[0]) == near(("leak", 100, None), (None, 200, None))
 
 
-def test_half_a_signature_earns_no_name(model):
-    assert spans(diagnose(model, ("drip", 100))) == near((None, 100, None))
+def test_half_a_signature_is_a_broken_sensor(model):
+    assert spans(diagnose(model, ("drip", 100))) == near(("sensor0:bias", 100, None))
 
 
 def test_a_run_without_the_channels_of_a_known_fault_is_not_called_healthy(model):

@@ -3,5 +3,6 @@
 from cofault.episodes.sensors.guard import Guard
 from cofault.episodes.sensors.habits import Habits
 from cofault.episodes.sensors.rules import Rules
+from cofault.episodes.sensors.screen import Taught
 
-__all__ = ["Guard", "Habits", "Rules"]
+__all__ = ["Guard", "Habits", "Rules", "Taught"]

@@ -12,24 +12,27 @@ from cofault.healthy import Health
 from cofault.healthy.tuning import TICK
 from cofault.telemetry.chunks import Channel, Clock
 from cofault.telemetry.training import stretches
-from cofault.types import Bools, Ints
+from cofault.types import Bools, Floats, Ints
 
 
 class Clerk:
-    """A fault is one finding, but in a burst of spikes each spike is one."""
+    """A fault is one finding, but in a burst of spikes each spike is one.
+
+    The findings on `unproven` channels get no name.
+    """
 
     def __init__(
         self, suspects: Suspects, health: Health, channels: tuple[Channel, ...], clock: Clock
     ) -> None:
         self._suspects, self._clock = suspects, clock
         self._names, count = [channels[at].name for at in health.watched], len(health.watched)
-        self._detected, self._unproven = np.zeros(count), np.zeros(count, bool)
+        self._detected, self.unproven = np.zeros(count), np.zeros(count, bool)
         self._spikes: dict[int, list[tuple[int, Finding]]] = {}
         self._spikes_until = np.full(count, NEVER)
 
-    def open(self, channels: Ints, detected: Ints, unproven: Bools, scene: Scene) -> None:
-        """Begin the record of some channels. The findings on `unproven` ones get no name."""
-        self._detected[channels], self._unproven[channels] = scene.seconds(detected), unproven
+    def open(self, channels: Ints, detected: Floats, unproven: Bools) -> None:
+        """Begin the record of some channels, which were `detected` at these times."""
+        self._detected[channels], self.unproven[channels] = detected, unproven
         self._spikes_until[channels] = self._suspects.start[channels]
 
     def note_spikes(self, course: Course, scene: Scene, *, last: bool) -> Ints:
@@ -86,7 +89,7 @@ class Clerk:
         start, last = suspects.seconds[:, channel].tolist()
         detected = max(self._detected[channel], start)
         times = time(start), time(detected), time(last) if ended else None
-        fault = None if self._unproven[channel] and manner != Manner.FROZEN else f"{name}:{kind}"
+        fault = None if self.unproven[channel] and manner != Manner.FROZEN else f"{name}:{kind}"
         evidence = suspects.sums.evidence(channel, name, kind)
         return (Finding(fault, *times, self._confidence(channel), (evidence,)),)
 

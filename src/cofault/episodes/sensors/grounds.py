@@ -32,7 +32,8 @@ def in_company(habits: Habits, channels: Ints, spans: Floats, troubles: Floats) 
 
     def within(rows: Floats) -> Ints:
         rows = np.sort(rows, axis=None)
-        return np.searchsorted(rows, spans[1], "right") - np.searchsorted(rows, spans[0])
+        before = np.searchsorted(rows, spans[0])
+        return np.asarray(np.searchsorted(rows, spans[1], "right") - before)
 
     networked, own = habits.witnesses.networked, troubles[:, channels]
     others = within(troubles) - ((own >= spans[0]) & (own <= spans[1])).sum(axis=0)
@@ -149,13 +150,13 @@ def of_freezes(
     implied = witnesses.testimony(residuals, trusted, channels).mean(axis=0)
     implied = np.where(rows >= starts, implied, np.nan)
     moved = np.fmax.reduce(implied) - np.fmin.reduce(implied) > habits.most_jump[channels]
-    # Noise repeats a value now and then, but in a network only the witnesses show what is due.
-    longest = np.where(witnesses.networked[channels], STRIDE, _LIVELY)
+    # Noise repeats a value now and then. In a network, or out of range, it may also die down.
+    longest = np.where(witnesses.networked[channels] | unseen, STRIDE, _LIVELY)
     never_holds = habits.stillness.rows[channels] <= longest
     bidden = np.where(rows >= starts, own, np.nan)
     bidden = np.fmax.reduce(bidden) - np.fmin.reduce(bidden) > habits.most_change[channels]
     alone = (witnesses.among(trusted, channels) > 0) | (witnesses.count[channels] < 2)
-    due = (moved | bidden | never_holds | (witnesses.count[channels] == 0)) & ~saturated
+    due = (moved | (bidden & ~unseen) | never_holds | (witnesses.count[channels] == 0)) & ~saturated
     # A mode never seen may well switch a channel off.
     checked = ~np.isnan(own[-TICK:]).all(axis=0)
     return alone & checked & (jumped | due | (moved & witnesses.networked[channels])), jumped | (

@@ -8,7 +8,7 @@ from cofault.episodes.judge import Judge
 from cofault.episodes.seen import Blackout, Event
 from cofault.episodes.sensors.habits import Habits
 from cofault.episodes.sensors.scene import Scene
-from cofault.episodes.sensors.screen import Ruling, Screen
+from cofault.episodes.sensors.screen import Ruling, Screen, Taught
 from cofault.episodes.sensors.stillness import Stopwatch
 from cofault.findings import Finding
 from cofault.healthy import Health
@@ -21,7 +21,7 @@ class Guard:
     """Stands between the screen and the judge of one run. A healthy run never needs the screen.
 
     A misreading that a learnt fault may explain is only put forward, as an episode with a negative
-    number. Its rows stay in evidence. See `Screen` for `contested`.
+    number. Its rows stay in evidence.
 
     Attributes
     ----------
@@ -35,10 +35,10 @@ class Guard:
         health: Health,
         channels: tuple[Channel, ...],
         clock: Clock,
-        contested: Floats | None = None,
+        taught: Taught | None = None,
     ) -> None:
         self._habits, self._health, self._channels, self._clock = habits, health, channels, clock
-        self._contested = contested
+        self._taught = taught
         self._stopwatch = Stopwatch(habits.witnesses, health.watched, habits.stillness.timed)
         self._screen: Screen | None = None
         self.notes: tuple[str, ...] = ()
@@ -62,9 +62,9 @@ class Guard:
         """Judge the stride that ends the scene, and add the episodes that close to `closed`."""
         events, row = list[Event](), scene.now - 1
         screen = self._screen = self._screen or Screen(
-            self._habits, self._health, self._channels, self._clock, self._contested
+            self._habits, self._health, self._channels, self._clock, self._taught
         )
-        for ruling in screen.look(scene, frozen, judge.first_alarms, last=last):
+        for ruling in screen.look(scene, frozen, judge.first_alarms(), last=last):
             if ruling.contested:
                 events.append(self._as_event(ruling, row, closed))
             else:

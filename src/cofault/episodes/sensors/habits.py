@@ -34,6 +34,8 @@ class Habits:
     close, tight
         Whether other channels imply it so well that they can belie a plain jump or plain noise,
         and whether its witnesses can belie anything.
+    even
+        Whether it varies smoothly, with neither few states nor two levels to switch between.
     usual_change, usual_departure, usual_error
         Root mean squares.
     most_change, most_jump, most_unrest, most_error
@@ -50,6 +52,7 @@ class Habits:
     stillness: Stillness
     close: Bools
     tight: Bools
+    even: Bools
     usual_change: Floats
     usual_departure: Floats
     usual_error: Floats
@@ -88,12 +91,14 @@ class Habits:
         moves, *unshared = (_quantile(sizes, 0.5) for sizes in steps)
         close = np.minimum(*unshared) < rules.closeness * moves
         texts = np.array([bool(channels[at].states) for at in health.watched])
+        stillness = Stillness.learn(values, witnesses, texts, rules)
         return cls(
             rules,
             witnesses,
-            Stillness.learn(values, witnesses, texts, rules),
+            stillness,
             close & ~switching(health),
             tight,
+            even=stillness.timed & ~switching(health),
             usual_change=np.maximum(usual_change, step / 2),
             usual_departure=np.maximum(_quantile(unrest, 0.5), step / 2),
             usual_error=usual_error,

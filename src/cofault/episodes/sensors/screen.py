@@ -1,6 +1,5 @@
 """Follows the sensors of one run, and names those that misread."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from cofault.episodes.sensors.habits import Habits
 from cofault.episodes.sensors.onsets import Onsets
 from cofault.episodes.sensors.rules import LONGEST_STILL, STRIDE, WINDOW
 from cofault.episodes.sensors.scene import Scene
+from cofault.episodes.sensors.solitude import Solitude
 from cofault.episodes.sensors.suspects import NEVER, Course, Manner, Suspects
 from cofault.findings import Finding
 from cofault.healthy import Health
@@ -34,15 +34,26 @@ class Ruling(NamedTuple):
     findings: tuple[Finding, ...] | None = None
 
 
+class Taught(NamedTuple):
+    """What the learnt faults do.
+
+    Attributes
+    ----------
+    contested : (2, channels)
+        The offsets between which one may be the cause; infinite if it may cause any misreading.
+    together : (faults, channels)
+        The channels that each plainly moves.
+    """
+
+    contested: Floats
+    together: Bools
+
+
 class Screen:
     """Looks at the run a stride at a time, but only while something is amiss.
 
-    Parameters
-    ----------
-    contested : (2, channels)
-        The offsets between which a learnt fault may be the cause; infinite if it may cause any kind
-        of misreading. Wherever faults were learnt, a channel that takes a plain step alone is set
-        aside even if nothing can vouch for it, lest it fake or hide one. Its finding has no name.
+    Wherever faults were `taught`, a channel that takes a plain step alone is set aside even if
+    nothing can vouch for it, lest it fake or hide one. Its finding has no name until one can.
     """
 
     def __init__(
@@ -51,16 +62,19 @@ class Screen:
         health: Health,
         channels: tuple[Channel, ...],
         clock: Clock,
-        contested: Floats | None,
+        taught: Taught | None,
     ) -> None:
         self._habits, self._suspects = habits, Suspects(habits, health.scale)
         self._clerk = Clerk(self._suspects, health, channels, clock)
         count = len(health.watched)
         self._jumps = np.full(count, np.inf)
         self._barred, self._contested = np.zeros((2, count), bool)
-        self._sets_aside, self._bounds = contested is not None, np.zeros((2, count))
-        if contested is not None:
-            self._bounds = contested[:, health.watched] / health.scale
+        self._sets_aside, self._bounds = taught is not None, np.zeros((2, count))
+        together = np.zeros((0, count), bool)
+        if taught:
+            self._bounds = taught.contested[:, health.watched] / health.scale
+            together = taught.together[:, health.watched]
+        self._solitude = Solitude(habits, together)
 
     @property
     def busy(self) -> bool:
@@ -70,19 +84,19 @@ class Screen:
     def named(self) -> Bools:
         return np.asarray(self._suspects.named)
 
-    def look(
-        self, scene: Scene, frozen: Bools, alarms: Callable[[], Floats], *, last: bool
-    ) -> list[Ruling]:
+    def look(self, scene: Scene, frozen: Bools, firsts: Floats, *, last: bool) -> list[Ruling]:
         """Judge the stride that ends the scene.
 
         Parameters
         ----------
         frozen : (watched,)
-        alarms
-            Returns the row at which each channel raised an alarm of its own, or infinity.
+        firsts : (4, watched)
+            The row and time at which each channel's own alarms began, and at which the first was
+            raised. Infinite if it has none.
         """
         suspects, rulings = self._suspects, list[Ruling]()
-        self._suspect(scene, frozen, alarms)
+        self._suspect(scene, frozen, alarms := firsts[2])
+        alone = self._single_out(scene, frozen, firsts[0])
         if not self.busy:
             return rulings
         trusted = self._trusted(scene, frozen)
@@ -94,11 +108,15 @@ class Screen:
         waited = scene.now - suspects.start[at] >= STRIDE * (1 + slow)
         ripe = ~suspects.named[at] & (waited | cleared | last)
         if ripe.any():
-            guilty, aside, hopeless = self._try(course, scene, trusted, raised := alarms())
+            guilty, aside, hopeless = self._try(course, scene, trusted, alarms)
+            guilty, aside = guilty | alone[at], aside & ~alone[at]
             contested = self._is_contested(at)
             taken = ripe & (guilty | (aside & ~contested & self._sets_aside))
             self._contested[at[taken]] = contested[taken]
-            rulings += self._name(at[taken], raised, aside[taken], scene)
+            # Its alarm may date from before the rows that are kept.
+            first = alone & (firsts[0] > suspects.misread_until)
+            suspects.seconds[0, first] = firsts[1, first]
+            rulings += self._name(at[taken], firsts, aside[taken], alone, scene)
             cleared |= ripe & ~taken & hopeless
         lasting = self._clerk.note_spikes(course, scene, last=last)
         rulings += self._clear(at[cleared | (lasting > NEVER)])
@@ -119,7 +137,7 @@ class Screen:
         recovered = self._suspects.misread_until < scene.now - 2 * STRIDE
         return np.asarray(recovered & ~self._suspects.open & ~frozen)
 
-    def _suspect(self, scene: Scene, frozen: Bools, alarms: Callable[[], Floats]) -> None:
+    def _suspect(self, scene: Scene, frozen: Bools, alarms: Floats) -> None:
         habits, suspects = self._habits, self._suspects
         if (new := frozen & ~(suspects.open & (suspects.manner == Manner.FROZEN))).any():
             found = onsets.freezes(habits, scene, np.flatnonzero(new))
@@ -142,10 +160,32 @@ class Screen:
             return
         free = free[habits.witnesses.among(trusted, free) > 1]
         spans = np.broadcast_to([[NEVER], [scene.now]], (2, len(free)))
-        free = free[~grounds.in_company(habits, free, spans, alarms()[None])]
+        free = free[~grounds.in_company(habits, free, spans, alarms[None])]
         if len(free) and (astray := onsets.astray(habits, scene, free, trusted)):
             rows = np.maximum(astray.rows, suspects.misread_until[astray.channels] + 1)
             suspects.begin(astray._replace(rows=rows), scene, Manner.OFFSET, gradual=True)
+
+    def _single_out(self, scene: Scene, frozen: Bools, since: Floats) -> Bools:
+        """Suspect and mark the channel, if any, that has long been plainly wrong all alone.
+
+        If it had been set aside, it now gets its name.
+        """
+        suspects, solitude, alone = self._suspects, self._solitude, np.zeros(len(since), bool)
+        aside = suspects.named & self._clerk.unproven
+        troubled = aside | ((np.isfinite(since) | frozen) & ~suspects.named)
+        jumps = np.where(np.isfinite(self._jumps), self._jumps, -np.inf)
+        solitude.note(np.where(troubled, scene.now, jumps))
+        if len(at := np.flatnonzero(troubled)) != 1 or frozen[channel := int(at[0])]:
+            return alone
+        start = suspects.start[channel] if aside[channel] else since[channel]
+        start = max(start, suspects.misread_until[channel] + 1)
+        if found := solitude.misreading(channel, start, scene):
+            self._clerk.unproven[channel] = False
+            if not aside[channel]:
+                onset, off_level = found
+                suspects.begin(onset, scene, Manner.OFFSET, gradual=off_level)
+                alone[channel] = True
+        return alone
 
     def _try(
         self, course: Course, scene: Scene, trusted: Bools, alarms: Floats
@@ -176,15 +216,16 @@ class Screen:
         size, offset = self._suspects.size[at], self._suspects.manner[at] == Manner.OFFSET
         return np.asarray(np.isinf(most) | (offset & (least < size) & (size < most)))
 
-    def _name(self, at: Ints, alarms: Floats, unproven: Bools, scene: Scene) -> list[Ruling]:
+    def _name(
+        self, at: Ints, firsts: Floats, unproven: Bools, alone: Bools, scene: Scene
+    ) -> list[Ruling]:
         suspects, starts = self._suspects, self._suspects.start[at]
         suspects.named[at], self._jumps[at] = True, np.inf
         # What raised an alarm was detected then, and only named later.
-        detected = np.where(
-            (alarms[at] >= starts) & (alarms[at] < scene.now), alarms[at], scene.now - 1
-        )
-        self._clerk.open(at, detected.astype(int), unproven, scene)
-        facts = at, starts, self._contested[at], suspects.gradual[at]
+        alarmed = alone[at] | ((firsts[2, at] >= starts) & (firsts[2, at] < scene.now))
+        now = scene.seconds(np.array(scene.now - 1))
+        self._clerk.open(at, np.where(alarmed, firsts[3, at], now), unproven)
+        facts = at, starts, self._contested[at], suspects.gradual[at] | alone[at]
         return [Ruling(*one) for one in zip(*(fact.tolist() for fact in facts), strict=True)]
 
     def _clear(self, at: Ints) -> list[Ruling]:

@@ -203,6 +203,8 @@ class Suspects:
         shares, noisy = course.errors / size, self.unrest[at] > np.abs(size) / 4
         # After a jump back, what remains is how far the channel and its witnesses drifted apart.
         turns = (course.changes / size < -1 / 2) & (shares < 3 / 4) & (course.rows > self.last[at])
+        habits = self._habits
+        turns &= habits.witnesses.networked[at] | (np.abs(course.changes) > habits.most_jump[at])
         if (turned := turns.any(axis=0) & ~noisy & (self.manner[at] == Manner.OFFSET)).any():
             turn = turns.argmax(axis=0)
             left = np.maximum(shares[turn, np.arange(len(at))], 0)
@@ -232,4 +234,4 @@ class Suspects:
 def _unrest(changes: Floats, errors: Floats) -> Floats:
     """Return the root mean square of the changes, without the one that began the fault."""
     later = np.where(np.cumsum(~np.isnan(errors), axis=0) > 1, changes, np.nan)
-    return np.sqrt(mean_of(later**2))
+    return np.asarray(np.sqrt(mean_of(later**2)))

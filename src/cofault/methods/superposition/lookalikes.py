@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from cofault.episodes import Watch
+from cofault.episodes.sensors import Taught
 from cofault.methods.superposition.knowledge import PLAIN, Knowledge
 from cofault.telemetry.training import Training, TrainingRun
 from cofault.types import Bools, Floats
@@ -18,7 +19,7 @@ MOST_SEVERE = 3.0
 
 @dataclass(frozen=True)
 class Lookalikes:
-    """Both arrays are (faults, channels).
+    """Each array is (faults, channels).
 
     Attributes
     ----------
@@ -26,15 +27,18 @@ class Lookalikes:
         The fault moves this channel alone, or its examples were taken for a misreading of it.
     shifts
         What the fault adds to the channel that it moves most, in the user's units; 0 elsewhere.
+    moves
+        The fault plainly moves this channel.
     """
 
     alike: Bools
     shifts: Floats
+    moves: Bools
 
     @classmethod
     def none(cls, training: Training) -> Self:
         shape = len(training.faults), len(training.channels)
-        return cls(np.zeros(shape, bool), np.zeros(shape))
+        return cls(np.zeros(shape, bool), np.zeros(shape), np.zeros(shape, bool))
 
     @classmethod
     def learn(
@@ -50,21 +54,19 @@ class Lookalikes:
         for fault, symptoms in enumerate(knowledge.symptoms):
             main, plain = symptoms.strengths.argmax(), symptoms.strengths >= PLAIN
             channel, shifts = knowledge.channels[main], symptoms.shifts[:, main]
+            found.moves[fault, knowledge.channels] = plain
             found.alike[fault, channel] |= plain.sum() == 1
             found.shifts[fault, channel] = shifts[np.abs(shifts).argmax()] * knowledge.scales[main]
         return found
 
     @cached_property
-    def contested(self) -> Floats | None:
-        """Return (2, channels): the offsets that a learnt fault may explain lie between these.
-
-        They are infinite where it may explain any kind of misreading. None if there is no fault.
-        """
+    def taught(self) -> Taught | None:
+        """Return what the judge of sensors must know of the faults, or None if there are none."""
         if not len(self.alike):
             return None
         reach, alike = MOST_SEVERE * self.shifts, self.alike.any(axis=0)
         bounds = reach.min(axis=0, initial=0), reach.max(axis=0, initial=0)
-        return np.where(alike, [[-np.inf], [np.inf]], bounds)
+        return Taught(np.where(alike, [[-np.inf], [np.inf]], bounds), self.moves)
 
     def channels_of(self, fault: int) -> list[int]:
         return [int(at) for at in np.flatnonzero(self.alike[fault] | (self.shifts[fault] != 0))]

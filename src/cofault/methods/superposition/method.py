@@ -64,7 +64,7 @@ class Superposition:
         return self.lookout.baseline(channels)
 
     def _guard(self, channels: tuple[Channel, ...], clock: Clock) -> Guard:
-        return Guard(self.habits, self.lookout.health, channels, clock, self.lookalikes.contested)
+        return Guard(self.habits, self.lookout.health, channels, clock, self.lookalikes.taught)
 
     def _watch_for(self, channels: tuple[Channel, ...], run: TrainingRun) -> Watch:
         return self.lookout.watch(channels, run.clock, self._guard(channels, run.clock))
