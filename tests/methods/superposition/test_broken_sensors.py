@@ -68,7 +68,7 @@ def test_a_name_already_given_falls_where_one_of_its_channels_is_at_rest(model):
     shifts = knowledge.symptoms[leak].shifts[0]
     half = np.where(np.abs(shifts) == np.abs(shifts).max(), shifts, 0)
     for effect, stands in ((shifts, True), (half, False)):
-        rows = 0.3 * noise + effect
+        rows = noise + effect
         stretch = Stretch(rows[: knowledge.library.lead_in], rows)
         verdict = read_segment(knowledge, stretch, 100, {pattern: Held(100, -1.0)})
         assert (pattern in [one.pattern for one in verdict.confirmed]) == stands

@@ -41,11 +41,12 @@ class Taught(NamedTuple):
     ----------
     contested : (2, channels)
         The offsets between which one may be the cause; infinite if it may cause any misreading.
+        None while that is being learnt.
     together : (faults, channels)
         The channels that each plainly moves.
     """
 
-    contested: Floats
+    contested: Floats | None
     together: Bools
 
 
@@ -69,12 +70,11 @@ class Screen:
         count = len(health.watched)
         self._jumps = np.full(count, np.inf)
         self._barred, self._contested = np.zeros((2, count), bool)
-        self._sets_aside, self._bounds = taught is not None, np.zeros((2, count))
-        together = np.zeros((0, count), bool)
-        if taught:
-            self._bounds = taught.contested[:, health.watched] / health.scale
-            together = taught.together[:, health.watched]
-        self._solitude = Solitude(habits, together)
+        contested, together = taught or (None, np.zeros((0, len(channels)), bool))
+        self._sets_aside, self._bounds = contested is not None, np.zeros((2, count))
+        if contested is not None:
+            self._bounds = contested[:, health.watched] / health.scale
+        self._solitude = Solitude(habits, together[:, health.watched])
 
     @property
     def busy(self) -> bool:

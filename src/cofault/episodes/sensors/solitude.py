@@ -57,7 +57,7 @@ class Solitude:
     def _fellows(self, channel: int) -> Ints:
         """Return the channels that move with one, in health or in a learnt fault."""
         witnesses = self._habits.witnesses
-        fellows = self._together[self._together[:, channel]].any(axis=0)
+        fellows = np.asarray(self._together[self._together[:, channel]].any(axis=0))
         fellows[witnesses.peers[channel, witnesses.companions[channel]]] = True
         fellows[channel] = False
         return np.flatnonzero(fellows)

@@ -217,7 +217,7 @@ class Suspects:
         allowed = np.minimum(self._habits.most_error[at], rules.gross) / 2
         apart = np.where(crept & (np.abs(course.apart) < allowed), 0, apart)
         gains = np.clip(2 * np.fmin(shares, 2 * apart) - 1, -1, 1)
-        return np.where(noisy, np.fmax(gains, self._unrest_gains(course)), gains)
+        return np.asarray(np.where(noisy, np.fmax(gains, self._unrest_gains(course)), gains))
 
     def _tally(self, course: Course) -> None:
         at, rows = course.channels, course.rows

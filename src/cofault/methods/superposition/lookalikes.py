@@ -42,21 +42,24 @@ class Lookalikes:
 
     @classmethod
     def learn(
-        cls, training: Training, knowledge: Knowledge, watch_for: Callable[[TrainingRun], Watch]
+        cls,
+        training: Training,
+        knowledge: Knowledge,
+        watch_for: Callable[[TrainingRun, Taught], Watch],
     ) -> Self:
-        """`watch_for` begins a watch that knows of no lookalikes."""
+        """`watch_for` begins a watch that knows only what it is taught."""
         found = cls.none(training)
-        for run in (run for run in training.runs if run.active.any()):
-            watch = watch_for(run)
-            for seen in (watch.feed(run.rows), watch.finish()):
-                for one in (one for one in seen.blackouts if one.begins):
-                    found.alike[:, one.channel] |= run.active[one.since : one.row + 1].any(axis=0)
         for fault, symptoms in enumerate(knowledge.symptoms):
             main, plain = symptoms.strengths.argmax(), symptoms.strengths >= PLAIN
             channel, shifts = knowledge.channels[main], symptoms.shifts[:, main]
             found.moves[fault, knowledge.channels] = plain
             found.alike[fault, channel] |= plain.sum() == 1
             found.shifts[fault, channel] = shifts[np.abs(shifts).argmax()] * knowledge.scales[main]
+        for run in (run for run in training.runs if run.active.any()):
+            watch = watch_for(run, Taught(None, found.moves))
+            for seen in (watch.feed(run.rows), watch.finish()):
+                for one in (one for one in seen.blackouts if one.begins):
+                    found.alike[:, one.channel] |= run.active[one.since : one.row + 1].any(axis=0)
         return found
 
     @cached_property

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Self
 
 from cofault.episodes import Baseline, Lookout, Watch
-from cofault.episodes.sensors import Guard, Habits, Rules
+from cofault.episodes.sensors import Guard, Habits, Rules, Taught
 from cofault.lessons import Lessons
 from cofault.methods.superposition.knowledge import Knowledge
 from cofault.methods.superposition.lookalikes import Lookalikes
@@ -53,7 +53,7 @@ class Superposition:
         return cls(lookout, habits, lookalikes, knowledge), lessons
 
     def track(self, channels: tuple[Channel, ...], clock: Clock) -> SuperpositionTracker:
-        guard = self._guard(channels, clock)
+        guard = self._guard(channels, clock, self.lookalikes.taught)
         follower = None
         if self.knowledge:
             writer = Writer(self.knowledge, self.lookalikes, channels, clock)
@@ -63,8 +63,8 @@ class Superposition:
     def baseline(self, channels: tuple[Channel, ...], clock: Clock) -> Baseline:
         return self.lookout.baseline(channels)
 
-    def _guard(self, channels: tuple[Channel, ...], clock: Clock) -> Guard:
-        return Guard(self.habits, self.lookout.health, channels, clock, self.lookalikes.taught)
+    def _guard(self, channels: tuple[Channel, ...], clock: Clock, taught: Taught | None) -> Guard:
+        return Guard(self.habits, self.lookout.health, channels, clock, taught)
 
-    def _watch_for(self, channels: tuple[Channel, ...], run: TrainingRun) -> Watch:
-        return self.lookout.watch(channels, run.clock, self._guard(channels, run.clock))
+    def _watch_for(self, channels: tuple[Channel, ...], run: TrainingRun, taught: Taught) -> Watch:
+        return self.lookout.watch(channels, run.clock, self._guard(channels, run.clock, taught))

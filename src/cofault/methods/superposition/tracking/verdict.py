@@ -68,8 +68,8 @@ class Verdict:
     """The reading of the rows from `start` up to `stop`.
 
     Names are judged on `evidence`, which leaves out foreign channels; what is left over, on
-    `whole`. The `inherited` patterns were confirmed in the segment before and stand unless ruled out.
-    Any other is taken to be `age` rows old at the start.
+    `whole`. The `inherited` patterns were confirmed in the segment before, and stand unless ruled
+    out. Any other is taken to be `age` rows old at the start.
     """
 
     def __init__(
