@@ -3,6 +3,7 @@ from functools import cache
 import numpy as np
 import pytest
 from episodes.rigs import creeping, cyclic, learn, orbit, steady, switched, wandering, watched
+from healthy.test_limits import loop
 
 
 @cache
@@ -219,3 +220,18 @@ def test_a_stretch_with_no_values_is_noted():
     assert "50 rows had no value in any channel" in "".join(
         watched(lookout_of(steady), values).notes
     )
+
+
+def faint_scatter(seed, stop):
+    values = loop(seed + 10, rows=900)
+    values[100:stop] = loop(seed + 10, jitter=2.5, rows=900)[100:stop]
+    return watched(learn([loop(seed)])[0], values).findings
+
+
+def test_a_faint_lasting_fault_is_seldom_split():
+    assert sum(len(faint_scatter(seed, 900)) for seed in range(8)) <= 12
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_faint_fault_is_not_outlasted(seed):
+    assert faint_scatter(seed, 500)[-1].end < 510

@@ -9,6 +9,7 @@ from cofault.episodes.grouping import Grouping
 from cofault.episodes.jumps import find_jumps
 from cofault.episodes.steps import Steps
 from cofault.healthy import Health, Reading, Tuning
+from cofault.healthy.columns import mean_of
 from cofault.healthy.tuning import LAGS, LOOKBACK, SPANS, TICK
 from cofault.healthy.views import View
 from cofault.types import Bools, Floats, Ints
@@ -206,4 +207,22 @@ class Judge:
         episode.cleared += int(telling[max(episode.last.row + 1 - row, 0) :].sum())
         # The plainest of the last symptoms is the quickest to be missed.
         latest = alarms.patience[owned & (alarms.end > episode.last.row - self._patience)]
-        return bool(episode.cleared >= (latest.min() if len(latest) else self._patience))
+        patience = latest.min() if len(latest) else self._patience
+        return bool(episode.cleared >= patience) and not self._smoulders(episode, owned)
+
+    def _smoulders(self, episode: Episode, owned: Bools) -> bool:
+        """Say whether a signal of the lead, since its alarm, is nearer its limit than health.
+
+        An alarm that one wild row raised has too high a bar to follow a faint fault.
+        """
+        alarms, health = self._alarms, self._health
+        # A channel that drifts can lie halfway to its limit for long in health.
+        if episode.cleared > SPANS[-1] or episode.lead in health.views.drifting:
+            return False
+        signals = np.flatnonzero(owned & (health.channel == episode.lead))
+        rows = self._first + np.arange(len(self._recent))[:, None]
+        since = rows > np.maximum(alarms.end[signals], episode.last.row + LAGS)
+        sides = alarms.side[signals]
+        means = sides * mean_of(np.where(since, self._recent.signals[:, signals], np.nan))
+        limits = health.limits.reach[(sides < 0).astype(int), -1, signals]
+        return bool((means > limits / 2).any())
