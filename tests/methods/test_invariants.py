@@ -157,6 +157,9 @@ UNCHECKABLE = {
     "all NaN": lambda data: data.with_columns(pl.lit(np.nan).alias(name) for name in SENSORS),
     "NaN from midway": lambda data: data.with_columns(later(np.nan, SENSORS)),
     "infinite from midway": lambda data: data.with_columns(later(np.inf, SENSORS)),
+    "blank for a fifth": lambda data: data.with_columns(
+        pl.when(pl.col("time") < 160).then(pl.col(SENSORS)).name.keep()
+    ),
     "huge from midway": lambda data: data.with_columns(later(1e30, SENSORS[:1])),
     "frozen from midway": lambda data: data.with_columns(later(20.0, SENSORS)),
 }

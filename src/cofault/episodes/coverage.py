@@ -72,11 +72,13 @@ class Coverage:
     def verdict(self, channels: tuple[Channel, ...], clock: Clock) -> tuple[bool, tuple[str, ...]]:
         """Say whether enough was checked to call a quiet run healthy, and what was not."""
         health, notes = self._health, []
+        daily = health.cycle is not None and health.cycle.at_midnight is not None
         if self._unfamiliar:
             why = "their inputs are missing, or in a mode never seen in training"
-            daily = health.cycle is not None and health.cycle.at_midnight is not None
             if daily and clock.kind in ("rows", "seconds"):
                 why = "the model follows the time of day, which needs time stamps"
+            elif health.cycle and not daily:
+                why += ", or too few came together to find their place in the cycle"
             first, last = map(clock.time, (self._first_unfamiliar, self._last_unfamiliar))
             notes.append(
                 f"{self._unfamiliar} rows from {first} to {last} were checked for jumps at most: "
@@ -90,7 +92,8 @@ class Coverage:
         if dead or self._blank >= TICK:
             blank = max(blank, self._blank)
             notes.append(f"{blank} rows had no value in any channel, and were not checked")
-        fewest = max(FEWEST_ROWS, int(_ENOUGH * health.cycle.period) if health.cycle else 0)
+        period = health.cycle.period if health.cycle and not daily else 0
+        fewest = max(FEWEST_ROWS, int(_ENOUGH * period))
         if self._checked < fewest:
             notes.append(f"too short to judge: {self._checked} rows checked, {fewest} needed")
             return False, tuple(notes)

@@ -42,11 +42,14 @@ class Subsystem:
         """Predict only the changes of the marked `channels`."""
         if not (marked := channels[self.members]).any():
             return self
-        own = residuals[:, self.members]
-        rows = (count_of(own.T) > 0) & (age >= LAGS)
-        gains = np.full((len(marked), len(marked)), tuning.least_gain)
-        changes = Filter.learn(np.diff(own, axis=0, prepend=np.nan), rows, LAGS - 1, gains)
+        changes = self.of_changes(residuals[:, self.members], age, tuning)
         return type(self)(self.members, self.relation, self.surprise.with_changes(changes, marked))
+
+    def of_changes(self, own: Floats, age: Ints, tuning: Tuning) -> Filter:
+        """Learn a filter of the changes in the members' `own` residuals."""
+        rows = (count_of(own.T) > 0) & (age >= LAGS)
+        gains = np.full((len(self.members),) * 2, tuning.least_gain)
+        return Filter.learn(np.diff(own, axis=0, prepend=np.nan), rows, LAGS - 1, gains)
 
     @cached_property
     def links(self) -> Bools:

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import partial
 from typing import Self
 
 import numpy as np
 
-from cofault.healthy.columns import by_tick, quantiles_of, slow_memory, zero_filled
+from cofault.healthy.columns import by_tick, mean_of, quantiles_of, slow_memory, zero_filled
 from cofault.healthy.relations import Subsystem, across
 from cofault.healthy.subsystems import find_subsystems
 from cofault.healthy.switches import Levels
@@ -45,6 +46,7 @@ class Views:
     by_change : (channels,)
         Where even the errors of prediction drift. Their size would be a test of the level, with
         limits that know nothing of drift, so only the changes of such a channel are predicted.
+        The same holds where that halves the errors.
     """
 
     low: Floats
@@ -74,6 +76,8 @@ class Views:
         else:
             in_level = slow_memory(residuals) > tuning.drift
             in_relation, by_change = across(subsystems, _error_memories, residuals) > tuning.drift
+            halved = across(subsystems, partial(_is_halved_by_changes, age, tuning), residuals)
+            by_change |= halved > 0
             drifting = np.flatnonzero((in_level | in_relation) & np.isnan(divides))
             beneath = ~in_level[drifting]
         subsystems = tuple(one.by_changes(residuals, age, by_change, tuning) for one in subsystems)
@@ -151,6 +155,13 @@ def _errors(one: Subsystem, residuals: Floats, low: Floats, high: Floats) -> Flo
 
 def _error_memories(one: Subsystem, residuals: Floats) -> Floats:
     return np.array([slow_memory(f.errors(residuals)) for f in (one.relation, one.surprise)])
+
+
+def _is_halved_by_changes(age: Ints, tuning: Tuning, one: Subsystem, residuals: Floats) -> Floats:
+    changes = one.of_changes(residuals, age, tuning)
+    other = one.surprise.with_changes(changes, np.ones(len(one.members), bool))
+    usual, less = (mean_of(f.errors(residuals) ** 2) for f in (one.surprise, other))
+    return np.asarray(4 * less < usual, float)
 
 
 def _related(one: Subsystem, residuals: Floats) -> Floats:

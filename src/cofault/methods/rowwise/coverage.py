@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from cofault.episodes.coverage import FEWEST_ROWS
+from cofault.episodes.coverage import FEWEST_ROWS, Outages
 from cofault.methods.rowwise.claims import Claims, Rules
 from cofault.methods.stillness import FROZEN, Stillness
 from cofault.methods.telling import remarks
@@ -23,6 +23,8 @@ class Coverage:
         self._rows = self._checked = 0
         self._known = np.zeros(len(rules.spread), int)
         self._stillness = Stillness(len(rules.spread))
+        self._watched = ~np.isnan(rules.spread)
+        self._outages = Outages(int(self._watched.sum()))
         self._strayed = np.zeros(len(rules.spread), bool)
         self._doubts: Counter[str] = Counter()
 
@@ -31,6 +33,7 @@ class Coverage:
         self._checked += int(claims.checked.sum())
         self._known += known.sum(axis=0)
         self._stillness.add(rows.values)
+        self._outages.add(rows.values[:, self._watched])
         if self._rules.bounds is not None:
             low, high = self._rules.bounds
             self._strayed |= (((rows.values < low) | (rows.values > high)) & known).any(axis=0)
@@ -38,7 +41,7 @@ class Coverage:
 
     def verdict(self, channels: tuple[Channel, ...]) -> tuple[bool, tuple[str, ...]]:
         """Say whether enough was checked to call a quiet run healthy, and what was not."""
-        rules, watched = self._rules, ~np.isnan(self._rules.spread)
+        rules, watched = self._rules, self._watched
         notes = [f"{count} rows {why}" for why, count in sorted(self._doubts.items())]
         if unchecked := self._rows - self._checked:
             notes.append(f"{unchecked} of {self._rows} rows could not be checked")
@@ -56,5 +59,6 @@ class Coverage:
             frozen = self._stillness.longest >= rules.frozen_after
             warnings[FROZEN] = named(frozen)
         doubted = any(warnings.values()) or self._doubts.total() >= rules.persistence
+        doubted |= self._outages.are_unusual(self._rows, 0)
         enough = bool(self._known[watched].mean() >= _ENOUGH * self._rows)
         return enough and not doubted, (*notes, *remarks(warnings))
