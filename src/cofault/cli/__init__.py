@@ -21,6 +21,9 @@ def main(arguments: list[str] | None = None) -> None:
         if own_process:
             # Imports make objects by the hundred thousand, and no garbage worth a search.
             gc.set_threshold(200_000)
+            # A tracker's matrices are so small that further threads only spin.
+            if sys.argv[1:2] in (["diagnose"], ["evaluate"], ["monitor"]):
+                os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         from cofault.cli.program import run
 
         run(sys.argv[1:] if arguments is None else arguments)

@@ -63,14 +63,15 @@ class Judge:
         return opened, closed
 
     def first_alarms(self) -> Floats:
-        """Return (4, watched): when each channel first showed in an open episode, by itself.
+        """Return (5, watched): when each channel first showed in an open episode, by itself.
 
-        The rows are those of `Evidence.firsts`.
+        The rows are those of `Evidence.firsts`, and the time of its first alarm of any kind.
         """
-        health, firsts = self._health, np.full((len(self._health.watched), 4), np.inf)
+        health, firsts = self._health, np.full((len(self._health.watched), 5), np.inf)
         for episode in self.open.values():
             own = np.flatnonzero(health.own & np.isfinite(episode.evidence.firsts[2]))
-            np.minimum.at(firsts, health.channel[own], episode.evidence.firsts[:, own].T)
+            np.minimum.at(firsts[:, :4], health.channel[own], episode.evidence.firsts[:, own].T)
+            np.minimum.at(firsts[:, 4], health.channel, episode.evidence.firsts[3])
         return firsts.T
 
     def excuse(self, signals: Bools, since: float) -> list[Episode]:

@@ -90,9 +90,9 @@ class Screen:
         Parameters
         ----------
         frozen : (watched,)
-        firsts : (4, watched)
+        firsts : (5, watched)
             The row and time at which each channel's own alarms began, and at which the first was
-            raised. Infinite if it has none.
+            raised; and the time of its first alarm of any kind. Infinite if it has none.
         """
         suspects, rulings = self._suspects, list[Ruling]()
         self._suspect(scene, frozen, alarms := firsts[2])
@@ -224,7 +224,9 @@ class Screen:
         # What raised an alarm was detected then, and only named later.
         alarmed = alone[at] | ((firsts[2, at] >= starts) & (firsts[2, at] < scene.now))
         now = scene.seconds(np.array(scene.now - 1))
-        self._clerk.open(at, np.where(alarmed, firsts[3, at], now), unproven)
+        out_of_line = np.where(firsts[4, at] >= suspects.seconds[0, at], firsts[4, at], now)
+        detected = np.minimum(np.where(alarmed, firsts[3, at], now), out_of_line)
+        self._clerk.open(at, detected, unproven)
         facts = at, starts, self._contested[at], suspects.gradual[at] | alone[at]
         return [Ruling(*one) for one in zip(*(fact.tolist() for fact in facts), strict=True)]
 

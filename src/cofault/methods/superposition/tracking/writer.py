@@ -21,15 +21,15 @@ class Writer:
         clock: Clock,
     ) -> None:
         self._knowledge, self._clock = knowledge, clock
-        resembled = map(lookalikes.channels_of, range(len(knowledge.faults)))
-        self._lookalikes = [{channels[at].name for at in places} for places in resembled]
+        self._lookalikes, self._channels = lookalikes, channels
         self._witness = Witness([channels[at].name for at in knowledge.channels], knowledge.scales)
 
     def on_episodes(
         self, spell: Spell, faults: tuple[int, ...], episodes: Mapping[int, Finding]
     ) -> list[Finding]:
         """Return the episodes of a spell that the faults named in it do not explain."""
-        explained = set[str]().union(*(self._lookalikes[fault] for fault in faults))
+        resembled = (at for fault in faults for at in self._lookalikes.channels_of(fault))
+        explained = {self._channels[at].name for at in resembled}
         misread = {one.channels[0].name for one in episodes.values() if one.fault} - explained
         kept = [e for e in episodes.values() if bool(e.fault) == (e.channels[0].name in misread)]
         if not faults:
