@@ -9,7 +9,6 @@ import numpy as np
 from cofault.healthy.columns import mean_of
 from cofault.types import Floats
 
-PARTS = 3
 _FEWEST_ROWS, _MOST_ROWS = 16, 1024
 _FLOOR = 0.01
 _SHIFT = 10
@@ -37,7 +36,7 @@ class Window:
         return self.rows // 4
 
     def summary(self, signals: Floats, trigger: int) -> Floats:
-        """Return (PARTS, 3 * signals): each signal's spread, peak and mean, on a log scale.
+        """Return (3 parts, 3 * signals): each signal's spread, peak and mean, on a log scale.
 
         The parts are the jump, the transient and what lasts. Where one has no value it is NaN.
         """
