@@ -3,6 +3,7 @@
 import numpy as np
 
 from cofault.healthy import Health, Reading
+from cofault.healthy.columns import streaks
 from cofault.healthy.tuning import TICK
 from cofault.phrases import listing
 from cofault.telemetry.chunks import Channel, Clock
@@ -35,8 +36,7 @@ class Outages:
             return
         held = values == np.vstack([before, values[:-1]])
         blank = (missing | held).all(axis=1) & (missing.mean(axis=1) >= 0.5)
-        row = np.arange(1, len(blank) + 1)
-        ages = row - np.maximum.accumulate(np.where(blank, -self._lasting, row))
+        ages = streaks(blank[:, None], self._lasting)[:, 0]
         self.rows += int(blank.sum())
         self.longest, self._lasting = max(self.longest, int(ages.max())), int(ages[-1])
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cofault.healthy.tuning import TICK
-from cofault.types import Floats, Ints
+from cofault.types import Bools, Floats, Ints
 
 _COLUMNS_AT_ONCE = 256
 
@@ -23,6 +23,12 @@ def quantiles_of(values: Floats, *shares: float) -> Floats:
     """Return (shares, columns) of known values, or NaN for a column that has none."""
     places = np.round(np.multiply.outer(shares, np.maximum(count_of(values) - 1, 0))).astype(int)
     return np.take_along_axis(np.sort(values, axis=0), places, axis=0)
+
+
+def streaks(marks: Bools, carried: Ints | int) -> Ints:
+    """Count the marked rows on end, up to each of (rows, columns). `carried` came just before."""
+    count = np.arange(1, len(marks) + 1)[:, None]
+    return count - np.maximum.accumulate(np.where(marks, -carried, count))
 
 
 def zero_filled(values: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cofault.healthy.columns import streaks
 from cofault.live.ledger import Ledger
 from cofault.phrases import listing
 from cofault.telemetry.chunks import Rows
@@ -28,8 +29,7 @@ class Darkness:
         if not (blank.any() or self._blank_rows.any()):
             return
         before = self._blank_rows > self._limits
-        row = np.arange(1, len(rows) + 1)[:, None]
-        ages = row - np.maximum.accumulate(np.where(blank, -self._blank_rows, row))
+        ages = streaks(blank, self._blank_rows)
         self._blank_rows = ages[-1].copy()
         ever, now = before | (ages.max(axis=0) > self._limits), self._blank_rows > self._limits
         if names := self._names(ever & ~before):

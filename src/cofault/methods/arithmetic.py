@@ -4,7 +4,7 @@ import numpy as np
 
 from cofault.healthy.columns import by_tick
 from cofault.healthy.tuning import TICK
-from cofault.types import Bools, Floats, Ints
+from cofault.types import Floats
 
 
 def product(values: Floats, weights: Floats) -> Floats:
@@ -19,9 +19,3 @@ def product(values: Floats, weights: Floats) -> Floats:
 def added(total: Floats, terms: Floats) -> Floats:
     """Add the terms to a running total one after another, which `sum` does not."""
     return np.array(np.cumsum(np.concatenate([total[None], terms]), axis=0)[-1])
-
-
-def streaks(marks: Bools, carried: Ints) -> Ints:
-    """Count the marked rows on end, up to each of (rows, columns). `carried` came just before."""
-    count = np.arange(1, len(marks) + 1)[:, None]
-    return count - np.maximum.accumulate(np.where(marks, -carried, count))

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from cofault.healthy.columns import by_tick
+from cofault.healthy.columns import by_tick, streaks
 from cofault.healthy.tuning import TICK
-from cofault.methods.arithmetic import streaks
 from cofault.methods.cutting import healthy_stretches
 from cofault.telemetry.training import Training
 from cofault.types import Floats

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cofault.healthy.columns import count_of, zero_filled
-from cofault.methods.arithmetic import streaks
+from cofault.healthy.columns import count_of, streaks, zero_filled
 from cofault.methods.pace import Past
 from cofault.methods.sensor_pairs.calibration import Calibration, median_of
 from cofault.types import Bools, Floats
