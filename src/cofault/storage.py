@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from cofault.errors import CofaultError
+from cofault.errors import CofaultError, InputError
 
 
 @contextmanager
@@ -38,3 +38,8 @@ def _draft_of(target: Path) -> Iterator[BinaryIO]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def check_table_name(path: Path) -> None:
+    if path.suffix.lower() not in (".csv", ".parquet"):
+        raise InputError(f"cannot write {path}: its name must end in .csv or .parquet")

@@ -8,8 +8,10 @@ import typer
 
 from cofault.cli.diagnose import as_document, describe_diagnoses
 from cofault.cli.fit import describe_lessons
-from cofault.cli.simulate import write_table, writing
+from cofault.cli.simulate import write_table
 from cofault.cli.terminal import as_json, progress_bar, show, table, tell
+from cofault.errors import InputError
+from cofault.storage import replacing
 from cofault.wording import moment
 
 if TYPE_CHECKING:
@@ -37,8 +39,10 @@ def demo(
     history, triple = out / "demo-history.csv", out / "demo-pass.csv"
     model_file, result = out / "demo.cofault", out / "demo-diagnosis.json"
     page = out / "demo-report.html"
-    with writing(out):
+    try:
         out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {out}: {error.strerror or error}") from error
 
     show(f"A simulated satellite: {_RUNS_EACH} healthy runs, and {_RUNS_EACH} of each fault alone.")
     show(*table(POWER_FAULTS.items(), indent=2), "", f"$ cofault fit {history} -o {model_file}")
@@ -57,8 +61,8 @@ def demo(
     command = f"$ cofault diagnose {model_file} {triple} --report {page}"
     show("", command, *describe_diagnoses(diagnoses, model))
     of_diagnosis(model, triple, diagnoses).save(page)
-    with writing(result):
-        result.write_text(as_json(as_document(diagnoses)) + "\n")
+    with replacing(result, InputError) as file:
+        file.write((as_json(as_document(diagnoses)) + "\n").encode())
     tell("", f"wrote the telemetry, the model and the diagnosis to {out}")
     tell(f"open the report in a browser: {page}")
 

@@ -10,6 +10,7 @@ import typer
 from cofault.cli.reading import Reading
 from cofault.cli.terminal import tell
 from cofault.errors import InputError
+from cofault.storage import check_table_name
 from cofault.wording import counted, listed
 
 if TYPE_CHECKING:
@@ -65,7 +66,7 @@ def check_output(path: Path, telemetry: "Telemetry", others: Iterable[Path]) -> 
 
 
 def check_table(path: Path | None, telemetry: "Telemetry", model_file: Path) -> None:
-    from cofault.fleet.results import check_table_name, is_table
+    from cofault.fleet.results import is_table
 
     if path:
         check_table_name(path)

@@ -1,7 +1,6 @@
 """`cofault simulate`: write labelled telemetry."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,6 +9,7 @@ import typer
 
 from cofault.cli.terminal import progress_bar, tell
 from cofault.errors import InputError
+from cofault.storage import check_table_name, replacing
 from cofault.wording import counted
 
 if TYPE_CHECKING:
@@ -109,20 +109,9 @@ def _write_runs(
 
 def write_table(telemetry: "pl.DataFrame", path: Path) -> None:
     """Write CSV or Parquet, as the file's name says."""
-    suffix = path.suffix.lower()
-    if suffix not in (".csv", ".parquet"):
-        raise InputError(f"cannot write {path}: its name must end in .csv or .parquet")
-    with writing(path), path.open("wb") as file:
-        if suffix == ".csv":
+    check_table_name(path)
+    with replacing(path, InputError) as file:
+        if path.suffix.lower() == ".csv":
             telemetry.write_csv(file)
         else:
             telemetry.write_parquet(file)
-
-
-@contextmanager
-def writing(path: Path) -> Iterator[None]:
-    """Report a failure to write as bad input."""
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror or error}") from error

@@ -10,7 +10,7 @@ import polars as pl
 from cofault.errors import InputError
 from cofault.findings import Diagnoses
 from cofault.frames import as_text, runs_frame
-from cofault.storage import replacing
+from cofault.storage import check_table_name, replacing
 
 if TYPE_CHECKING:
     from cofault.evaluation import Truth
@@ -66,11 +66,6 @@ class Results:
                 self.table().write_parquet(file)
             else:
                 file.write(_for_spreadsheets(self.table()))
-
-
-def check_table_name(path: Path) -> None:
-    if path.suffix.lower() not in (".csv", ".parquet"):
-        raise InputError(f"cannot write {path}: its name must end in .csv or .parquet")
 
 
 def is_table(path: Path) -> bool:
