@@ -75,9 +75,8 @@ class Views:
             drifting, beneath, by_change = like.drifting, like.beneath, like.by_change
         else:
             in_level = slow_memory(residuals) > tuning.drift
-            in_relation, by_change = across(subsystems, _error_memories, residuals) > tuning.drift
-            halved = across(subsystems, partial(_is_halved_by_changes, age, tuning), residuals)
-            by_change |= halved > 0
+            marks = across(subsystems, partial(_slow_errors, age, tuning), residuals)
+            in_relation, by_change = marks > 0
             drifting = np.flatnonzero((in_level | in_relation) & np.isnan(divides))
             beneath = ~in_level[drifting]
         subsystems = tuple(one.by_changes(residuals, age, by_change, tuning) for one in subsystems)
@@ -153,15 +152,14 @@ def _errors(one: Subsystem, residuals: Floats, low: Floats, high: Floats) -> Flo
     return np.array([one.relation.apply(*parts), one.surprise.apply(*parts)])
 
 
-def _error_memories(one: Subsystem, residuals: Floats) -> Floats:
-    return np.array([slow_memory(f.errors(residuals)) for f in (one.relation, one.surprise)])
-
-
-def _is_halved_by_changes(age: Ints, tuning: Tuning, one: Subsystem, residuals: Floats) -> Floats:
+def _slow_errors(age: Ints, tuning: Tuning, one: Subsystem, residuals: Floats) -> Floats:
+    """Mark (2, members): whose relation drifts, and who is better predicted by changes."""
+    unexplained, surprises = (f.errors(residuals) for f in (one.relation, one.surprise))
     changes = one.of_changes(residuals, age, tuning)
     other = one.surprise.with_changes(changes, np.ones(len(one.members), bool))
-    usual, less = (mean_of(f.errors(residuals) ** 2) for f in (one.surprise, other))
-    return np.asarray(4 * less < usual, float)
+    halved = 4 * mean_of(other.errors(residuals) ** 2) < mean_of(surprises**2)
+    in_relation, in_surprise = (slow_memory(e) > tuning.drift for e in (unexplained, surprises))
+    return np.array([in_relation, in_surprise | halved], float)
 
 
 def _related(one: Subsystem, residuals: Floats) -> Floats:
