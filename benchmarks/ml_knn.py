@@ -4,12 +4,12 @@ python benchmarks/ml_knn.py [--only N]
 """
 
 import argparse
-import time
 
 import numpy as np
 from sklearn.preprocessing import StandardScaler
 from skmultilearn.adapt import MLkNN
 from threadpoolctl import threadpool_limits
+from timing import timed
 
 from cofault.evaluation.baselines import NEIGHBOURS, nearest_neighbours
 
@@ -32,11 +32,6 @@ def peer(features, labels, unseen):
     model.fit(scaler.transform(features), labels.astype(int))
     model.ignore_first_neighbours = 0
     return model.predict(scaler.transform(unseen)).toarray() > 0
-
-
-def timed(job, *arguments):
-    start = time.process_time()
-    return job(*arguments), time.process_time() - start
 
 
 def main():

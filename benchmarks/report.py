@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
+from timing import timed
 
 import cofault
 from cofault.report import of_diagnosis
@@ -55,11 +56,6 @@ def runs(values):
 
 
 CASES = {"long": long, "healthy": table, "spiky": spiky, "runs": runs}
-
-
-def timed(work):
-    started = time.process_time()
-    return work(), time.process_time() - started
 
 
 def seconds_to_open(path):

@@ -1,4 +1,4 @@
-"""What the benchmarks of whole processes share: measuring one, and printing tables."""
+"""What the benchmarks share: timing work or a whole process, and printing tables."""
 
 import os
 import subprocess
@@ -26,6 +26,12 @@ def measure(*arguments, source=None):
     if status or (cat and cat.wait()):
         raise SystemExit(f"{arguments[:8]} failed")
     return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def timed(work, *arguments):
+    """Return what some work in this process gives, and the CPU seconds that it takes."""
+    started = time.process_time()
+    return work(*arguments), time.process_time() - started
 
 
 def best(repeats, *commands):

@@ -6,7 +6,6 @@ DATA holds the folder tep. All other data is made up here, from the seeds given.
 """
 
 import argparse
-import time
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -16,6 +15,7 @@ import numpy as np
 import polars as pl
 from naming import exact, pooled, tables
 from scipy.signal import lfilter
+from timing import timed
 
 import cofault
 from cofault.evaluation import evaluate
@@ -129,16 +129,11 @@ def alarms(data, runs=20):
         yield f"{channels} channels: {alarmed} of {len(verdicts)} healthy runs were not cleared"
 
 
-def seconds(work, *arguments):
-    started = time.process_time()
-    return work(*arguments), time.process_time() - started
-
-
 def scaling(data):
     def costs(channels, rows):
         craft = Spacecraft(0, channels)
-        model, fitting = seconds(cofault.fit, pl.concat([craft.history(), craft.run(rows - 600)]))
-        return np.array([fitting, seconds(model.diagnose, craft.run(4 * rows, [0, 1], rows))[1]])
+        model, fitting = timed(cofault.fit, pl.concat([craft.history(), craft.run(rows - 600)]))
+        return np.array([fitting, timed(model.diagnose, craft.run(4 * rows, [0, 1], rows))[1]])
 
     costs(20, 700)
     usual = costs(500, 1000)
@@ -167,7 +162,7 @@ def signatures(data):
     for name, screen in screens.items():
         yield name
         with patch.object(choosing, "witnesses", screen):
-            lines, spent = seconds(list, chain(few(data), padded(data, [1000])))
+            lines, spent = timed(list, chain(few(data), padded(data, [1000])))
         yield from (f"  {line}" for line in (*lines, f"{spent:.0f} s"))
 
 
